@@ -1,0 +1,26 @@
+"""The `obby` command: a table of subcommands, and the one place where errors become exit codes.
+
+Command modules import Warp, torch and PyVista inside their functions, so `obby check` starts at
+once.
+"""
+
+import sys
+
+import typer
+
+from obbydsl.errors import ObbyError, UsageError
+
+app = typer.Typer(
+    help="Write obbies as text, see them, solve them and train agents on them.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Exit with 0 on success, 1 on a fault in the input, and 2 on wrong usage."""
+    try:
+        app()
+    except ObbyError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,1 @@
+"""The Lark grammar, and the highlighting grammar for editors."""

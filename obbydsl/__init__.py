@@ -1,0 +1,1 @@
+"""A language, compiler and simulator for obbies."""
