@@ -36,7 +36,7 @@ class ObjectiveChoice(Frozen):
     """An objective, with the parameters that were given for it."""
 
     name: str
-    parameters: dict[str, Parameter] = {}
+    parameters: dict[str, Parameter] = Field(default_factory=dict)
 
 
 class Training(Frozen):
