@@ -1,0 +1,146 @@
+"""Lowers one level into the tables of a batch."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from obbydsl.compile import layout, reach
+from obbydsl.compile.behaviours import BehaviourCompiler, launch_speed, ticks
+from obbydsl.compile.grid import CellLists, build_grid, single_cell
+from obbydsl.compile.parts import PartArrays, compile_parts
+from obbydsl.compile.table import Tables, fill
+from obbydsl.scene import Scene
+from obbydsl.scene.base import TICKS_PER_SECOND
+from obbydsl.scene.geometry import sin_cos
+
+ABYSS_DEPTH = 10.0
+"""A body is lost when its top is this many studs under the lowest point of any part."""
+
+CONTACT_CELL_SIZE = 4.0
+SIGHT_CELLS_PER_RANGE = 3
+SMALLEST_LEVEL_HALF_SIZE = 16.0
+SHAPINGS = {
+    "progress": layout.PROGRESS,
+    "sparse": layout.SPARSE,
+    "inverse_distance": layout.INVERSE_DISTANCE,
+}
+
+
+def compile_level(
+    scene: Scene, tables: Tables, sight: Any, marks: Sequence[Collection[str]], broad_phase: bool
+) -> Any:
+    """Add a level to the tables, and return its row."""
+    level = tables.levels.grow(1)[0]
+    fill(
+        level,
+        first_part=len(tables.forms),
+        part_count=len(scene.parts),
+        spawn=len(tables.forms) + [part.spawn for part in scene.parts].index(True),
+        first_clock=len(tables.clocks),
+        first_crate=len(tables.crates),
+    )
+    behaviours = BehaviourCompiler(scene, tables, marks)
+    parts = compile_parts(scene, tables, behaviours)
+    fill(
+        level,
+        clock_count=len(tables.clocks) - level["first_clock"],
+        crate_count=len(tables.crates) - level["first_crate"],
+        button_count=behaviours.button_count,
+        memory_size=behaviours.memory_size,
+    )
+    _add_character(scene, level, tables)
+    _add_episode(scene, level, parts)
+    _add_targets(level, parts, tables)
+
+    contact = _contact_grid(scene, parts) if broad_phase else single_cell(len(scene.parts))
+    visible = _sight_grid(sight, parts) if broad_phase else contact
+    _add_grid(level["contact_grid"], contact, level["first_part"], tables)
+    _add_grid(level["sight_grid"], visible, level["first_part"], tables)
+    return level
+
+
+def _add_character(scene: Scene, level: Any, tables: Tables) -> None:
+    character = scene.character
+    slope = math.radians(character.max_slope)
+    fill(
+        level,
+        half=np.array(character.size) / 2,
+        gravity=character.gravity / TICKS_PER_SECOND**2,
+        walk_speed=character.walk_speed / TICKS_PER_SECOND,
+        climb_speed=character.climb_speed / TICKS_PER_SECOND,
+        jump_speed=launch_speed(character.jump_height, scene),
+        step_height=character.step_height,
+        slope_cosine=math.cos(slope) - 1e-4,  # A slope of exactly the limit survives rounding.
+        slope_tangent=math.tan(slope),
+    )
+    angles = character.heading + np.arange(layout.HEADINGS) * 360 / layout.HEADINGS
+    tables.compass.extend([(-sine, -cosine) for sine, cosine in map(sin_cos, angles)])
+
+
+def _add_episode(scene: Scene, level: Any, parts: PartArrays) -> None:
+    # A sea of lava or a baseplate would squeeze the course itself into a corner of [-1, 1].
+    course = parts.centre[~parts.having(layout.KILL) | parts.having(layout.GOAL)]
+    low, high = course.min(axis=0), course.max(axis=0)
+    fill(
+        level,
+        ticks_per_action=scene.ticks_per_action,
+        tick_limit=max(1, round(ticks(scene.time_limit))),
+        abyss=parts.low[:, 1].min() - ABYSS_DEPTH,
+        shaping=SHAPINGS[scene.reward.shaping],
+        shaping_weight=scene.reward.weight,
+        goal_reward=scene.reward.goal,
+        death_reward=scene.reward.death,
+        centre=(low + high) / 2,
+        scale=1 / ((high - low) / 2 + SMALLEST_LEVEL_HALF_SIZE),
+    )
+
+
+def _add_targets(level: Any, parts: PartArrays, tables: Tables) -> None:
+    checkpoints = np.flatnonzero(parts.having(layout.CHECKPOINT))
+    goals = np.flatnonzero(parts.having(layout.GOAL))
+    fill(
+        level,
+        first_target=len(tables.targets),
+        checkpoint_count=len(checkpoints),
+        goal_count=len(goals),
+    )
+    beyond = np.zeros(len(checkpoints) + len(goals))
+    onward = goals
+    length = 0.0
+    for stage in reversed(range(len(checkpoints))):
+        gaps = np.abs(parts.centre[onward] - parts.centre[checkpoints[stage]])
+        gaps = np.maximum(gaps - parts.extent[onward], 0)
+        # From a checkpoint's far side at worst, so that touching it is never a setback.
+        length += np.linalg.norm(gaps + parts.extent[checkpoints[stage]], axis=1).min()
+        beyond[stage] = length
+        onward = checkpoints[stage : stage + 1]
+    numbers = np.concatenate([checkpoints, goals])
+    fill(tables.targets.grow(len(beyond)), part=level["first_part"] + numbers, beyond=beyond)
+
+
+def _contact_grid(scene: Scene, parts: PartArrays) -> CellLists:
+    """Lists the parts that the character, or any crate, can reach from a cell in one substep."""
+    crates = parts.extent[parts.having(layout.CRATE)]
+    halves = np.vstack([np.array(scene.character.size) / 2, crates])
+    margin = halves.max(axis=0) + reach.REACH * reach.WIDEST
+    margin[1] += max(scene.character.step_height, reach.CRATE_STEP_HEIGHT)
+    low, high = parts.roaming_box()
+    return build_grid(low - margin, high + margin, CONTACT_CELL_SIZE)
+
+
+def _sight_grid(sight: Any, parts: PartArrays) -> CellLists:
+    """Lists the parts that an eye in a cell can see, and the changing ones within its range."""
+    changes = parts.having(layout.CHANGES)[:, None]
+    under = np.where(changes, sight.range, (sight.range, sight.above, sight.range))
+    over = np.where(changes, sight.range, (sight.range, sight.below, sight.range))
+    low, high = parts.roaming_box()
+    cell_size = max(sight.range / SIGHT_CELLS_PER_RANGE, CONTACT_CELL_SIZE)
+    return build_grid(low - under, high + over, cell_size)
+
+
+def _add_grid(grid: Any, lists: CellLists, first_part: int, tables: Tables) -> None:
+    fill(grid, cells_per_stud=1 / lists.cell_size, shape=lists.shape, first_cell=len(tables.cells))
+    tables.cells.extend(lists.spans + len(tables.entries))
+    tables.entries.extend(lists.entries + first_part)

@@ -1,0 +1,99 @@
+"""Finding the few parts that a mover can reach."""
+
+import warp as wp
+
+from obbydsl.compile.layout import (
+    CHANGES,
+    CRATE,
+    CRATE_TRAVEL,
+    CRATES,
+    DYNAMICS,
+    Grid,
+)
+from obbydsl.compile.reach import REACH
+from obbydsl.sim.kernels.motion import body_now, is_present
+from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, recall, uses
+from obbydsl.sim.kernels.vectors import greater, largest
+
+SHORTLIST = 8
+Shortlist = wp.types.vector(length=SHORTLIST, dtype=wp.int32)
+
+
+@wp.struct
+class Nearby:
+    """The parts within a mover's reach, or its whole cell if they overflow the shortlist."""
+
+    parts: Shortlist
+    count: int
+    first_entry: int
+    changing: bool  # Whether any of them might have moved into the mover.
+
+
+@wp.func(inline=True)
+def cell_entries(world: Ref[World], grid: Grid, point: wp.vec3) -> wp.vec2i:
+    scaled = (world.character.origin + point) * grid.cells_per_stud
+    x = int(wp.floor(scaled[0])) & (grid.shape[0] - 1)
+    y = int(wp.floor(scaled[1])) & (grid.shape[1] - 1)
+    z = int(wp.floor(scaled[2])) & (grid.shape[2] - 1)
+    return world.model.cells[grid.first_cell + (x * grid.shape[1] + y) * grid.shape[2] + z]
+
+
+@wp.func(inline=True)
+def in_reach(mover: Mover, centre: wp.vec3, half: wp.vec3) -> bool:
+    reach = mover.half + wp.vec3(REACH * mover.margin) + UP * mover.step_height
+    return largest(wp.abs(centre - mover.position) - half - reach) < 0.0
+
+
+@wp.func(inline=True)
+def may_reach(world: Ref[World], mover: Mover, part: int) -> bool:
+    bounds = world.model.bounds[part]
+    centre = bounds.centre - world.character.origin
+    return in_reach(mover, centre, bounds.half) and part != mover.part
+
+
+@wp.func(inline=True)
+def gather(world: Ref[World], mover: Mover, nearby: Ref[Nearby]) -> None:
+    span = cell_entries(world, world.level.contact_grid, mover.position)
+    count = 0
+    nearby.changing = False
+    for entry in range(span[0], span[1]):
+        part = world.model.entries[entry]
+        if not may_reach(world, mover, part):
+            continue
+        if uses(world, DYNAMICS) and has(world.model.bounds[part].flags, CHANGES):
+            body = body_now(world, part)
+            if not in_reach(mover, body.centre, body.extent):
+                continue
+            nearby.changing = True
+        nearby.parts[count & (SHORTLIST - 1)] = part
+        count += 1
+    nearby.first_entry = span[0]
+    nearby.count = wp.where(count > SHORTLIST, span[1] - span[0], count)
+
+
+@wp.func(inline=True)
+def nearby_part(world: Ref[World], nearby: Ref[Nearby], index: int) -> int:
+    if nearby.count > SHORTLIST:
+        return world.model.entries[nearby.first_entry + index]
+    return nearby.parts[index]
+
+
+@wp.func(inline=True)
+def can_meet(world: Ref[World], mover: Mover, part: int, flags: int) -> bool:
+    return part != mover.part and is_present(world, part, flags)
+
+
+@wp.func(inline=True)
+def fastest_part_nearby(world: Ref[World], mover: Mover) -> float:
+    """The top speed of any part whose path comes within the mover's reach."""
+    fastest = 0.0
+    span = cell_entries(world, world.level.contact_grid, mover.position)
+    for entry in range(span[0], span[1]):
+        part = world.model.entries[entry]
+        speed = world.model.bounds[part].top_speed
+        if uses(world, CRATES) and has(world.model.bounds[part].flags, CRATE):
+            slot = world.model.behaviours[part].crate_slot
+            speed = wp.length(recall(world.memory, slot + CRATE_TRAVEL))
+        if may_reach(world, mover, part):
+            fastest = greater(fastest, speed)
+    return fastest

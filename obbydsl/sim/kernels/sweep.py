@@ -1,0 +1,72 @@
+"""Moving a box in a straight line until it meets a solid part. No part is too thin to stop it."""
+
+import warp as wp
+
+from obbydsl.compile.layout import NONE, REACTS, SOLID
+from obbydsl.sim.kernels.broad_phase import Nearby, can_meet, nearby_part
+from obbydsl.sim.kernels.motion import Body, body_now
+from obbydsl.sim.kernels.shapes import gap_between
+from obbydsl.sim.kernels.state import Mover, Ref, World, has, part_has
+
+SLOP = 0.01
+"""A surface stops only a move that would sink this far into it, so seams do not snag."""
+
+CONVERGED = 0.001
+GLANCING = 1.0e-5
+MAX_NEWTON_STEPS = 16
+
+
+@wp.struct
+class Hit:
+    part: int
+    depth_share: float  # The share of the move at which it sinks by SLOP. Hits are ranked by it.
+    share: float  # The share of the move at which it first touches.
+    normal: wp.vec3
+
+
+@wp.func(inline=True)
+def sweep_part(
+    world: Ref[World], mover: Mover, move: wp.vec3, part: int, body: Body, hit: Ref[Hit]
+) -> None:
+    """Newton's method on the gap. The gap is convex along a line, so no step overshoots."""
+    offset = mover.position - body.centre
+    share = 0.0
+    for attempt in range(MAX_NEWTON_STEPS):
+        gap = gap_between(world, body, offset + move * share, mover.half)
+        closing = -wp.dot(gap.normal, move)
+        room = gap.distance + SLOP
+        if closing <= GLANCING or room >= closing * (hit.depth_share - share):
+            break
+        if room < CONVERGED or attempt == MAX_NEWTON_STEPS - 1:
+            hit.part = part
+            hit.depth_share = share
+            hit.share = wp.clamp(share + gap.distance / closing, 0.0, share)
+            hit.normal = gap.normal
+            break
+        share += room / closing
+
+
+@wp.func(inline=True)
+def sweep(world: Ref[World], nearby: Ref[Nearby], mover: Mover, move: wp.vec3) -> Hit:
+    hit = Hit(NONE, 1.0, 1.0, wp.vec3())
+    for index in range(nearby.count):
+        part = nearby_part(world, nearby, index)
+        flags = world.model.forms[part].flags
+        if has(flags, SOLID) and can_meet(world, mover, part, flags):
+            sweep_part(world, mover, move, part, body_now(world, part), hit)
+    return hit
+
+
+@wp.func(inline=True)
+def advance(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], move: wp.vec3) -> Hit:
+    """Make as much of a move as is free."""
+    hit = sweep(world, nearby, mover, move)
+    mover.position += move * hit.share
+    if part_has(world, hit.part, REACTS):
+        mover.grazed = hit.part
+    return hit
+
+
+@wp.func(inline=True)
+def is_floor(world: Ref[World], normal: wp.vec3) -> bool:
+    return normal[1] >= world.level.slope_cosine

@@ -1,0 +1,153 @@
+"""One tick of the character. Training, search, replay and human play all go through here."""
+
+import warp as wp
+
+from obbydsl.compile.layout import CRATE, CRATES, DYNAMICS, ICE, NONE, TELEPORT, TRUSS
+from obbydsl.sim.kernels.broad_phase import Nearby
+from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, make_room, settle
+from obbydsl.sim.kernels.locomotion import keep_footing, rise_or_fall, walk
+from obbydsl.sim.kernels.mechanisms import close_tick, open_tick, push_crate
+from obbydsl.sim.kernels.placement import character_mover, place_on, still_touches, store_mover
+from obbydsl.sim.kernels.state import (
+    CRUSHED,
+    FELL,
+    RUNNING,
+    UP,
+    WON,
+    Mover,
+    Ref,
+    World,
+    part_has,
+    uses,
+)
+from obbydsl.sim.kernels.touch import end_episode
+from obbydsl.sim.kernels.vectors import flat
+
+
+@wp.struct
+class Intent:
+    direction: wp.vec3  # A level unit vector, or zero to stand still.
+    jump: bool
+
+
+@wp.func(inline=True)
+def steer(world: Ref[World], mover: Ref[Mover], direction: wp.vec3) -> None:
+    boosted = world.character.tick < world.character.boosted_walk_until
+    speed = wp.where(boosted, world.character.boosted_walk_speed, world.level.walk_speed)
+    sideways = direction * speed
+    if part_has(world, mover.ground, ICE):
+        change = sideways - flat(mover.velocity)
+        grip = world.model.behaviours[mover.ground].grip
+        if wp.length(change) > grip:
+            sideways = flat(mover.velocity) + wp.normalize(change) * grip
+    mover.velocity = wp.vec3(sideways[0], mover.velocity[1], sideways[2])
+
+
+@wp.func(inline=True)
+def jump(world: Ref[World], mover: Ref[Mover], direction: wp.vec3) -> None:
+    """Jump from the ground, or from a truss unless pushing against it."""
+    on_truss = world.character.truss != NONE
+    can_let_go = on_truss and wp.dot(direction, world.character.truss_normal) > -0.1
+    boosted = world.character.tick < world.character.boosted_jump_until
+    speed = wp.where(boosted, world.character.boosted_jump_speed, world.level.jump_speed)
+    if (mover.ground != NONE or can_let_go) and speed > 0.0:
+        mover.velocity[1] = speed
+        mover.ground = NONE
+        world.character.truss = NONE
+        world.character.jumps += 1
+
+
+@wp.func(inline=True)
+def meet_wall(world: Ref[World], mover: Ref[Mover]) -> None:
+    """Climb a truss, push a crate, or lose the speed that went into a wall."""
+    world.character.against_wall = 1
+    if part_has(world, mover.wall, TRUSS) and mover.velocity[1] <= world.level.climb_speed:
+        world.character.truss = mover.wall
+        world.character.truss_normal = mover.wall_normal
+        mover.velocity[1] = world.level.climb_speed
+        mover.ground = NONE
+    elif uses(world, CRATES) and part_has(world, mover.wall, CRATE) and mover.ground != NONE:
+        push_crate(world, mover.wall, mover.wall_normal, mover.velocity)
+    elif part_has(world, mover.ground, ICE):
+        mover.velocity -= mover.wall_normal * wp.dot(mover.velocity, mover.wall_normal)
+
+
+@wp.func(inline=True)
+def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
+    climbing = world.character.truss != NONE
+    if climbing and mover.velocity[1] <= world.level.climb_speed:
+        mover.velocity[1] = 0.0  # It hangs, unless it goes on pushing.
+    sideways = flat(mover.velocity) + belt_velocity(world, mover.ground)
+    carrier = wp.where(climbing, world.character.truss, mover.ground)
+    span = begin_substep(world, mover, wp.length(sideways), carrier)
+    if not make_room(world, nearby, mover, False):
+        end_episode(world, CRUSHED)
+        return
+
+    mover.wall = NONE
+    walk(world, nearby, mover, sideways * span)
+    if mover.wall != NONE:
+        meet_wall(world, mover)
+    if mover.ground != NONE:
+        keep_footing(world, nearby, mover, sideways * span)
+    if mover.ground == NONE:
+        gravity = wp.where(world.character.truss == NONE, world.level.gravity, 0.0)
+        rise_or_fall(world, nearby, mover, gravity, span)
+    settle(world, nearby, mover)
+
+
+@wp.func(inline=True)
+def let_go(world: Ref[World], mover: Mover) -> None:
+    """Forget a truss, or the teleporter of arrival, once it has been left."""
+    truss = world.character.truss
+    if truss != NONE and not still_touches(world, mover, truss, True):
+        world.character.truss = NONE
+    arrival = world.character.arrival
+    if part_has(world, arrival, TELEPORT) and not still_touches(world, mover, arrival, False):
+        world.character.arrival = NONE
+
+
+@wp.func(inline=True)
+def revive(world: Ref[World]) -> int:
+    """The checkpoint that a character whose episode has just ended goes on from, or NONE."""
+    if world.character.outcome == WON:
+        return NONE
+    world.character.deaths += 1
+    if world.character.respawn != NONE:
+        world.character.outcome = RUNNING
+        world.character.boosted_walk_until = 0
+        world.character.boosted_jump_until = 0
+    return world.character.respawn
+
+
+@wp.func(inline=True)
+def tick(world: Ref[World], nearby: Ref[Nearby], intent: Intent) -> None:
+    """Advance a running world by 1/60 s. `nearby` is scratch space."""
+    if uses(world, DYNAMICS):
+        open_tick(world, nearby)
+    mover = character_mover(world)
+    steer(world, mover, intent.direction)
+    if intent.jump:
+        jump(world, mover, intent.direction)
+    while world.fraction < 1.0 and world.character.outcome == RUNNING:
+        substep(world, nearby, mover)
+        if mover.destination != NONE:
+            break
+    let_go(world, mover)
+    top = world.character.origin + mover.position + UP * mover.half[1]
+    if top[1] < world.level.abyss:
+        end_episode(world, FELL)
+
+    world.character.pace = flat(mover.position - world.character.position)
+    world.character.against_ceiling = world.character.against_ceiling | int(mover.hit_ceiling)
+    store_mover(world, mover)
+    if uses(world, DYNAMICS):
+        close_tick(world)
+    world.character.tick += 1
+    world.fraction = 0.0
+
+    destination = mover.destination
+    if world.character.outcome != RUNNING:
+        destination = revive(world)
+    if destination != NONE:
+        place_on(world, nearby, destination)
