@@ -54,7 +54,7 @@ def may_reach(world: Ref[World], mover: Mover, part: int) -> bool:
 @wp.func(inline=True)
 def gather(world: Ref[World], mover: Mover, nearby: Ref[Nearby]) -> None:
     span = cell_entries(world, world.level.contact_grid, mover.position)
-    count = 0
+    count = int(0)
     nearby.changing = False
     for entry in range(span[0], span[1]):
         part = world.model.entries[entry]
@@ -86,7 +86,7 @@ def can_meet(world: Ref[World], mover: Mover, part: int, flags: int) -> bool:
 @wp.func(inline=True)
 def fastest_part_nearby(world: Ref[World], mover: Mover) -> float:
     """The top speed of any part whose path comes within the mover's reach."""
-    fastest = 0.0
+    fastest = float(0.0)
     span = cell_entries(world, world.level.contact_grid, mover.position)
     for entry in range(span[0], span[1]):
         part = world.model.entries[entry]

@@ -42,7 +42,7 @@ def new_mover(position: wp.vec3, half: wp.vec3, step_height: float, part: int) -
 @wp.func(inline=True)
 def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
     """Feel every part in contact, and back out of the solid ones. Returns the deepest overlap."""
-    deepest = 0.0
+    deepest = float(0.0)
     for index in range(nearby.count):
         part = nearby_part(world, nearby, index)
         flags = world.model.forms[part].flags

@@ -125,7 +125,7 @@ def next_mover(world: Ref[World], eye: wp.vec3, after: Rank) -> Rank:
 @wp.func(inline=True)
 def beat(world: Ref[World], part: int, flags: int) -> wp.vec2:
     """The cosine and sine of where a part is in its cycle."""
-    angle = 0.0
+    angle = float(0.0)
     if has(flags, MOVES):
         motion = world.model.motions[world.model.forms[part].first_motion]
         angle = cycle_share(world, motion, 0.0) * wp.where(motion.repeat == ONCE, wp.pi, wp.tau)

@@ -30,7 +30,7 @@ def sweep_part(
 ) -> None:
     """Newton's method on the gap. The gap is convex along a line, so no step overshoots."""
     offset = mover.position - body.centre
-    share = 0.0
+    share = float(0.0)
     for attempt in range(MAX_NEWTON_STEPS):
         gap = gap_between(world, body, offset + move * share, mover.half)
         closing = -wp.dot(gap.normal, move)
