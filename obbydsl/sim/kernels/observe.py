@@ -2,7 +2,7 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import BLINKS, CHANGES, CRATE, DYNAMICS, KILL, MOVES, NONE, ONCE
+from obbydsl.compile.layout import BLINKS, CHANGES, CRATE, DYNAMICS, KILL, MOVES, NONE, ONCE, Lanes
 from obbydsl.compile.reach import EYE_HEIGHT
 from obbydsl.compile.sensors import (
     COLUMNS_PER_MOVER,
@@ -44,6 +44,12 @@ def write_vector(row: wp.array[float], column: int, vector: wp.vec3) -> None:
 
 
 @wp.func(inline=True)
+def write_lanes(row: wp.array[float], column: int, count: int, values: Lanes) -> None:
+    for lane in range(count):
+        row[column + lane] = values[lane]
+
+
+@wp.func(inline=True)
 def as_seen(vector: wp.vec3, ahead: wp.vec3) -> wp.vec3:
     """A vector as (right, up, ahead) of the character."""
     right = wp.vec3(-ahead[2], 0.0, ahead[0])
@@ -79,13 +85,10 @@ def observe_rays(world: Ref[World], row: wp.array[float], ahead: wp.vec3, eye: w
         aim(world, rays, packet, ahead)
         cast(world, rays, eye)
         count = world.model.packets[packet].count
-        column = world.model.packets[packet].distance_column
-        for lane in range(count):
-            row[column + lane] = rays.distance[lane] * per_range
-        column = world.model.packets[packet].hazard_column
-        if column != NONE:
-            for lane in range(count):
-                row[column + lane] = rays.hazard[lane]
+        distances = rays.distance * per_range
+        write_lanes(row, world.model.packets[packet].distance_column, count, distances)
+        if world.model.packets[packet].hazard_column != NONE:
+            write_lanes(row, world.model.packets[packet].hazard_column, count, rays.hazard)
 
 
 @wp.struct

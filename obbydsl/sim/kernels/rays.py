@@ -1,7 +1,9 @@
 """Depth rays, a packet at a time.
 
 The loop over parts is outside and the loop over rays inside, with no branches, so that LLVM
-turns each inner loop into a few SIMD instructions.
+turns each inner loop into a few SIMD instructions. It does that only if the loop's body holds
+nothing but scalars and elements of local vectors: one `wp.vec3`, or one `rays.x[lane]`, makes
+rays five times slower.
 """
 
 import warp as wp
@@ -9,7 +11,6 @@ import warp as wp
 from obbydsl.compile.layout import (
     ALIGNED_BOX,
     BALL,
-    BOX,
     CYLINDER,
     KILL,
     PACKET,
@@ -21,7 +22,7 @@ from obbydsl.compile.layout import (
 from obbydsl.sim.kernels.broad_phase import cell_entries
 from obbydsl.sim.kernels.motion import NEVER, Body, body_now, is_present
 from obbydsl.sim.kernels.state import Ref, World, has, uses
-from obbydsl.sim.kernels.vectors import flat, greater, lesser, outside, to_local
+from obbydsl.sim.kernels.vectors import flat, greater, lesser, outside
 
 HAZARD_LEAD = 0.001
 """A hazard is seen in front of a floor that is flush with it, in studs."""
@@ -41,6 +42,14 @@ class Rays:
     hazard: Lanes
 
 
+@wp.struct
+class Chords:
+    """The stretch of each ray that lies inside a part. It is empty where `near` passes `far`."""
+
+    near: Lanes
+    far: Lanes
+
+
 @wp.func(inline=True)
 def reciprocal(value: float) -> float:
     """Huge where it would be infinite, so that multiplying it by zero gives no NaN."""
@@ -48,102 +57,133 @@ def reciprocal(value: float) -> float:
 
 
 @wp.func(inline=True)
-def slab(start: float, per_stud: float, half: float) -> wp.vec2:
-    """The distances at which a ray enters and leaves the space within `half` of a plane."""
-    one = (-half - start) * per_stud
-    other = (half - start) * per_stud
-    return wp.vec2(lesser(one, other), greater(one, other))
+def entering(start: float, per_stud: float, half: float) -> float:
+    """The distance at which a ray enters the slab that lies within `half` of a plane."""
+    return lesser((-half - start) * per_stud, (half - start) * per_stud)
 
 
 @wp.func(inline=True)
-def both(a: wp.vec2, b: wp.vec2) -> wp.vec2:
-    return wp.vec2(greater(a[0], b[0]), lesser(a[1], b[1]))
+def leaving(start: float, per_stud: float, half: float) -> float:
+    return greater((-half - start) * per_stud, (half - start) * per_stud)
 
 
 @wp.func(inline=True)
-def through_box(start: wp.vec3, per_stud: wp.vec3, half: wp.vec3) -> wp.vec2:
-    sides = both(slab(start[0], per_stud[0], half[0]), slab(start[2], per_stud[2], half[2]))
-    return both(sides, slab(start[1], per_stud[1], half[1]))
+def along(rays: Ref[Rays], axis: wp.vec3) -> Lanes:
+    """Each ray's component along an axis."""
+    return rays.x * axis[0] + rays.y * axis[1] + rays.z * axis[2]
 
 
 @wp.func(inline=True)
-def through_round(start: wp.vec3, direction: wp.vec3, radius: float) -> wp.vec2:
-    """Through a ball; or, with y left out of both vectors, an endless cylinder."""
-    per_length = 1.0 / greater(wp.length_sq(direction), 1.0e-12)
-    closest = -wp.dot(start, direction) * per_length
-    inside = radius * radius - wp.length_sq(start + direction * closest)
-    half_chord = wp.sqrt(greater(inside, 0.0) * per_length)
-    return wp.vec2(wp.where(inside < 0.0, NEVER, closest - half_chord), closest + half_chord)
-
-
-@wp.func(inline=True)
-def through_shape(shape: int, half: wp.vec3, start: wp.vec3, direction: wp.vec3) -> wp.vec2:
-    """Through a part, in its own frame. `shape` is a constant wherever this is inlined."""
-    if shape == BALL:
-        return through_round(start, direction, half[0])
-    per_stud = wp.vec3(reciprocal(direction[0]), reciprocal(direction[1]), reciprocal(direction[2]))
-    if shape == BOX:
-        return through_box(start, per_stud, half)
-    if shape == WEDGE:
-        # The slope is the upper face of a slab whose lower face clears the far bottom edge.
-        normal = wp.vec3(0.0, half[2], -half[1])
-        depth = 2.0 * half[1] * half[2]
-        under = slab(wp.dot(normal, start) + depth, reciprocal(wp.dot(normal, direction)), depth)
-        return both(through_box(start, per_stud, half), under)
-    side = through_round(flat(start), flat(direction), half[0])
-    return both(side, slab(start[1], per_stud[1], half[1]))
-
-
-@wp.func(inline=True)
-def record(rays: Ref[Rays], lane: int, span: wp.vec2, hazard: float) -> None:
-    entry = greater(span[0], 0.0)
-    distance = wp.where(entry <= span[1], entry, NEVER)
-    nearer = distance + HAZARD_LEAD * (1.0 - 2.0 * hazard) < rays.distance[lane]
-    rays.hazard[lane] = wp.where(nearer, hazard, rays.hazard[lane])
-    rays.distance[lane] = lesser(distance, rays.distance[lane])
-
-
-@wp.func(inline=True)
-def cast_at_turned(rays: Ref[Rays], shape: int, body: Body, eye: wp.vec3, hazard: float) -> None:
-    start = to_local(body.rotation, eye - body.centre)
+def reciprocals(values: Lanes) -> Lanes:
+    result = Lanes()
     for lane in range(PACKET):
-        direction = to_local(body.rotation, wp.vec3(rays.x[lane], rays.y[lane], rays.z[lane]))
-        record(rays, lane, through_shape(shape, body.half, start, direction), hazard)
+        result[lane] = reciprocal(values[lane])
+    return result
+
+
+@wp.func(inline=True)
+def cut_by_slab(chords: Ref[Chords], start: float, per_stud: Lanes, half: float) -> None:
+    near = chords.near
+    far = chords.far
+    for lane in range(PACKET):
+        near[lane] = greater(near[lane], entering(start, per_stud[lane], half))
+        far[lane] = lesser(far[lane], leaving(start, per_stud[lane], half))
+    chords.near = near
+    chords.far = far
+
+
+@wp.func(inline=True)
+def cut_by_ball(
+    chords: Ref[Chords], start: wp.vec3, x: Lanes, y: Lanes, z: Lanes, radius: float
+) -> None:
+    """Or, with y left out of the start and the directions, by an endless cylinder."""
+    start_x = start[0]
+    start_y = start[1]
+    start_z = start[2]
+    near = chords.near
+    far = chords.far
+    for lane in range(PACKET):
+        length_squared = x[lane] * x[lane] + y[lane] * y[lane] + z[lane] * z[lane]
+        per_length = 1.0 / greater(length_squared, 1.0e-12)
+        closest = -(start_x * x[lane] + start_y * y[lane] + start_z * z[lane]) * per_length
+        miss_x = start_x + x[lane] * closest
+        miss_y = start_y + y[lane] * closest
+        miss_z = start_z + z[lane] * closest
+        inside = radius * radius - miss_x * miss_x - miss_y * miss_y - miss_z * miss_z
+        half_chord = wp.sqrt(wp.abs(inside) * per_length)
+        near[lane] = wp.where(inside < 0.0, NEVER, greater(near[lane], closest - half_chord))
+        far[lane] = lesser(far[lane], closest + half_chord)
+    chords.near = near
+    chords.far = far
+
+
+@wp.func(inline=True)
+def cut_by_turned_part(
+    world: Ref[World], rays: Ref[Rays], chords: Ref[Chords], body: Body, eye: wp.vec3
+) -> None:
+    axes = wp.transpose(body.rotation)
+    start = axes * (eye - body.centre)
+    half = body.half
+    x = along(rays, axes[0])
+    y = along(rays, axes[1])
+    z = along(rays, axes[2])
+    if uses(world, SHAPES) and body.shape == BALL:
+        cut_by_ball(chords, start, x, y, z, half[0])
+        return
+    cut_by_slab(chords, start[1], reciprocals(y), half[1])
+    if uses(world, SHAPES) and body.shape == CYLINDER:
+        cut_by_ball(chords, flat(start), x, Lanes(), z, half[0])
+        return
+    cut_by_slab(chords, start[0], reciprocals(x), half[0])
+    cut_by_slab(chords, start[2], reciprocals(z), half[2])
+    if uses(world, SHAPES) and body.shape == WEDGE:
+        # The slope is the upper face of a slab whose lower face clears the far bottom edge.
+        depth = half[1] * half[2]
+        height = start[1] * half[2] - start[2] * half[1]
+        cut_by_slab(chords, height + depth, reciprocals(y * half[2] - z * half[1]), depth)
+
+
+@wp.func(inline=True)
+def keep_nearest(rays: Ref[Rays], chords: Ref[Chords], hazard: float) -> None:
+    near = chords.near
+    far = chords.far
+    distances = rays.distance
+    hazards = rays.hazard
+    lead = HAZARD_LEAD * (2.0 * hazard - 1.0)
+    for lane in range(PACKET):
+        distance = wp.where(near[lane] <= far[lane], near[lane], NEVER)
+        hazards[lane] = wp.where(distance - lead < distances[lane], hazard, hazards[lane])
+        distances[lane] = lesser(distance, distances[lane])
+    rays.distance = distances
+    rays.hazard = hazards
 
 
 @wp.func(inline=True)
 def cast_at(world: Ref[World], rays: Ref[Rays], body: Body, eye: wp.vec3) -> None:
-    hazard = float(has(body.flags, KILL))
+    chords = Chords(Lanes(), Lanes(world.model.sight.range))
     if body.shape == ALIGNED_BOX:
-        for lane in range(PACKET):
-            per_stud = wp.vec3(rays.per_x[lane], rays.per_y[lane], rays.per_z[lane])
-            record(rays, lane, through_box(eye - body.centre, per_stud, body.extent), hazard)
-    elif not uses(world, SHAPES) or body.shape == BOX:
-        cast_at_turned(rays, BOX, body, eye, hazard)
-    elif body.shape == BALL:
-        cast_at_turned(rays, BALL, body, eye, hazard)
-    elif body.shape == WEDGE:
-        cast_at_turned(rays, WEDGE, body, eye, hazard)
+        start = eye - body.centre
+        cut_by_slab(chords, start[0], rays.per_x, body.extent[0])
+        cut_by_slab(chords, start[1], rays.per_y, body.extent[1])
+        cut_by_slab(chords, start[2], rays.per_z, body.extent[2])
     else:
-        cast_at_turned(rays, CYLINDER, body, eye, hazard)
+        cut_by_turned_part(world, rays, chords, body, eye)
+    keep_nearest(rays, chords, float(has(body.flags, KILL)))
 
 
 @wp.func(inline=True)
 def aim(world: Ref[World], rays: Ref[Rays], packet: int, ahead: wp.vec3) -> None:
     """Turn a packet's rays to face `ahead`."""
-    rays.x = world.model.packets[packet].x
+    x = world.model.packets[packet].x
+    z = world.model.packets[packet].z
+    rays.x = x * -ahead[2] - z * ahead[0]
     rays.y = world.model.packets[packet].y
-    rays.z = world.model.packets[packet].z
-    for lane in range(PACKET):
-        x = -ahead[2] * rays.x[lane] - ahead[0] * rays.z[lane]
-        z = ahead[0] * rays.x[lane] - ahead[2] * rays.z[lane]
-        rays.x[lane] = x
-        rays.z[lane] = z
-        rays.per_x[lane] = reciprocal(x)
-        rays.per_y[lane] = reciprocal(rays.y[lane])
-        rays.per_z[lane] = reciprocal(z)
-        rays.distance[lane] = world.model.sight.range
-        rays.hazard[lane] = 0.0
+    rays.z = x * ahead[0] - z * ahead[2]
+    rays.per_x = reciprocals(rays.x)
+    rays.per_y = reciprocals(rays.y)
+    rays.per_z = reciprocals(rays.z)
+    rays.distance = Lanes(world.model.sight.range)
+    rays.hazard = Lanes()
 
 
 @wp.func(inline=True)
