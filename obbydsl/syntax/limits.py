@@ -9,5 +9,5 @@ MAX_EXPRESSION_DEPTH = 100
 MAX_NUMBER = 1e18
 MAX_LIST_ITEMS = 100_000
 MAX_TEXT_LENGTH = 10_000
-MAX_STEPS = 1_000_000
+MAX_STEPS = 3_000_000
 """Steps of work in building a level, beyond one for each character of its text."""

@@ -96,7 +96,7 @@ def _stray_character(stumble: Stumble) -> Fault | None:
     if token.type != "STRAY":
         return None
     if token.text.startswith('"'):
-        return Fault("this text has no closing `\"`", token.span)
+        return Fault('this text has no closing `"`', token.span)
     shown = f"`{token.text}`"
     if not token.text.isprintable():
         shown = f"U+{ord(token.text):04X} {unicodedata.name(token.text, '')}".strip()
