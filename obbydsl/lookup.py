@@ -25,7 +25,7 @@ def bundled_suites() -> dict[str, list[Path]]:
 def find_level(level: str | Path) -> Path:
     """The file that a path, or a bundled name such as `starter/lava_field`, stands for."""
     path = Path(level)
-    if _exists(path) and not path.is_dir():
+    if exists(path) and not path.is_dir():
         return path
     suites = bundled_suites()
     files = [file for suite in suites.values() for file in suite]
@@ -35,9 +35,9 @@ def find_level(level: str | Path) -> Path:
         return names[matches[0]]
     if matches:
         raise UsageError(f"`{level}` could be {' or '.join(matches)}: give its suite too")
-    if _exists(path) or str(level) in suites:
+    if exists(path) or str(level) in suites:
         raise UsageError(f"`{level}` is a suite, but one level is needed here")
-    nearby = map(str, path.parent.glob("*.obby")) if _exists(path.parent) else ()
+    nearby = map(str, path.parent.glob("*.obby")) if exists(path.parent) else ()
     known = [*suites, *names, *(file.stem for file in files), *nearby]
     help = did_you_mean(str(level), known) or "`obby levels` lists the bundled ones"
     raise UsageError(f"there is no file or bundled level named `{level}`; {help}")
@@ -51,7 +51,7 @@ def find_levels(targets: Iterable[str | Path], *, libraries: bool = False) -> li
     found: dict[Path, Path] = {}
     for target in [targets] if isinstance(targets, str | Path) else targets:
         paths = _files_in(Path(target), libraries) or bundled_suites().get(str(target))
-        if not paths and _exists(Path(target)) and Path(target).is_dir():
+        if not paths and exists(Path(target)) and Path(target).is_dir():
             raise UsageError(f"the folder {target} holds no .obby levels")
         for path in paths or [find_level(target)]:
             found.setdefault(path.resolve(), path)
@@ -76,7 +76,7 @@ def read_source(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> SourceFile:
         raise LevelError([fault]) from None
 
 
-def _exists(path: Path) -> bool:
+def exists(path: Path) -> bool:
     try:
         return path.exists()
     except OSError as error:
@@ -84,7 +84,7 @@ def _exists(path: Path) -> bool:
 
 
 def _files_in(folder: Path, libraries: bool) -> list[Path]:
-    if not (_exists(folder) and folder.is_dir()):
+    if not (exists(folder) and folder.is_dir()):
         return []
     paths = [
         path

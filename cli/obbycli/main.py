@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from obbycli import check, fmt, levels, new
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -15,6 +16,10 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(new.new)
+app.command()(check.check)
+app.command()(fmt.fmt)
+app.command()(levels.levels)
 
 
 def main() -> None:
