@@ -38,7 +38,7 @@ def cell_entries(world: Ref[World], grid: Grid, point: wp.vec3) -> wp.vec2i:
     return world.model.cells[grid.first_cell + (x * grid.shape[1] + y) * grid.shape[2] + z]
 
 
-@wp.func(inline=True)
+@wp.func
 def in_reach(mover: Mover, centre: wp.vec3, half: wp.vec3) -> bool:
     reach = mover.half + wp.vec3(REACH * mover.margin) + UP * mover.step_height
     return largest(wp.abs(centre - mover.position) - half - reach) < 0.0

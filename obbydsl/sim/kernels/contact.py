@@ -23,7 +23,7 @@ FLUSH = 1.0e-4
 """A body that has sunk by less than this is left where it is: that is rounding."""
 
 
-@wp.func(inline=True)
+@wp.func
 def new_mover(position: wp.vec3, half: wp.vec3, step_height: float, part: int) -> Mover:
     mover = Mover()
     mover.position = position
@@ -33,6 +33,7 @@ def new_mover(position: wp.vec3, half: wp.vec3, step_height: float, part: int) -
     mover.part = part
     mover.feels = True
     mover.ground = NONE
+    mover.truss = NONE
     mover.wall = NONE
     mover.grazed = NONE
     mover.destination = NONE
@@ -61,16 +62,21 @@ def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
 
 
 @wp.func(inline=True)
-def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], placed: bool) -> bool:
-    """Gather the nearby parts and get out of any that came too close. False means crushed."""
+def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], placed: bool) -> None:
+    """Gather the nearby parts, and get out of any that overlap. Failing that, be crushed."""
     for _ in range(MAX_PUSHES):
         gather(world, mover, nearby)
         if not (placed or (uses(world, DYNAMICS) and nearby.changing)):
-            return True
+            return
         if settle(world, nearby, mover) <= SLOP:
-            return True
+            return
         placed = True
-    return False
+    mover.crushed = True
+
+
+@wp.func(inline=True)
+def has_fallen(world: Ref[World], mover: Mover) -> bool:
+    return world.character.origin[1] + mover.position[1] + mover.half[1] < world.level.abyss
 
 
 @wp.func(inline=True)
@@ -81,8 +87,8 @@ def belt_velocity(world: Ref[World], ground: int) -> wp.vec3:
 
 
 @wp.func(inline=True)
-def begin_substep(world: Ref[World], mover: Ref[Mover], sideways: float, carrier: int) -> float:
-    """Let as much time pass as is safe, riding on `carrier` meanwhile. Returns that time."""
+def begin_substep(world: Ref[World], mover: Ref[Mover], sideways: float) -> float:
+    """Let as much time pass as is safe, being carried meanwhile. Returns that time."""
     upward = wp.abs(mover.velocity[1]) + world.level.gravity
     own_speed = greater(sideways * greater(world.level.slope_tangent, 1.0), upward)
     haste = own_speed / MAX_STRIDE
@@ -95,6 +101,7 @@ def begin_substep(world: Ref[World], mover: Ref[Mover], sideways: float, carrier
     if haste * left > mover.margin:
         world.fraction = start + left / wp.ceil(haste * left / mover.margin)
 
+    carrier = wp.where(mover.truss != NONE, mover.truss, mover.ground)
     if uses(world, DYNAMICS) and part_has(world, carrier, MOVES | CRATE):
         soles = mover.position - UP * mover.half[1]
         travel = material_travel(body_at(world, carrier, start), body_now(world, carrier), soles)

@@ -9,15 +9,11 @@ from obbydsl.compile.layout import (
     CRATE_TRAVEL,
     CRATE_VELOCITY,
     CRATES,
-    NONE,
 )
 from obbydsl.compile.reach import CRATE_STEP_HEIGHT
-from obbydsl.sim.kernels.broad_phase import Nearby
-from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, make_room, new_mover, settle
-from obbydsl.sim.kernels.locomotion import keep_footing, rise_or_fall, walk
+from obbydsl.sim.kernels.contact import has_fallen, new_mover
 from obbydsl.sim.kernels.motion import body_at, clock_time
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, recall, remember, uses
-from obbydsl.sim.kernels.vectors import flat
 
 PUSH_SHARE = 0.5
 """A crate goes at this share of the speed at which the character walks into it."""
@@ -32,53 +28,37 @@ def push_crate(world: Ref[World], crate: int, normal: wp.vec3, velocity: wp.vec3
 
 
 @wp.func(inline=True)
-def tick_crate(world: Ref[World], nearby: Ref[Nearby], crate: Ref[Mover]) -> bool:
-    """Move a crate through one tick. False means that it is lost."""
-    world.fraction = 0.0
-    while world.fraction < 1.0:
-        sideways = flat(crate.velocity) + belt_velocity(world, crate.ground)
-        span = begin_substep(world, crate, wp.length(sideways), crate.ground)
-        if not make_room(world, nearby, crate, False):
-            return False
-        crate.wall = NONE
-        walk(world, nearby, crate, sideways * span)
-        if crate.ground != NONE:
-            keep_footing(world, nearby, crate, sideways * span)
-        if crate.ground == NONE:
-            rise_or_fall(world, nearby, crate, world.level.gravity, span)
-        settle(world, nearby, crate)
-    return world.character.origin[1] + crate.position[1] + crate.half[1] >= world.level.abyss
-
-
-@wp.func(inline=True)
-def plan_crate(world: Ref[World], nearby: Ref[Nearby], part: int) -> None:
-    """Work out a crate's travel for this tick. To all else it is then just a moving part."""
+def crate_mover(world: Ref[World], part: int) -> Mover:
     slot = world.model.behaviours[part].crate_slot
     body = body_at(world, part, 0.0)
     crate = new_mover(body.centre, body.extent, CRATE_STEP_HEIGHT, part)
     crate.velocity = recall(world.memory, slot + CRATE_VELOCITY)
     crate.ground = int(world.memory[slot + CRATE_GROUND]) - 1
-    if tick_crate(world, nearby, crate):
-        remember(world.memory, slot + CRATE_TRAVEL, crate.position - body.centre)
-        remember(world.memory, slot + CRATE_VELOCITY, UP * crate.velocity[1])
-        world.memory[slot + CRATE_GROUND] = float(crate.ground + 1)
-    else:
-        for offset in range(CRATE_SLOTS):
-            world.memory[slot + offset] = 0.0
+    return crate
 
 
 @wp.func(inline=True)
-def open_tick(world: Ref[World], nearby: Ref[Nearby]) -> None:
-    """Fix which buttons count as pressed during this tick, and where the crates go."""
+def store_crate(world: Ref[World], crate: Mover) -> None:
+    """Keep a crate's travel for this tick. To whatever moves next, it is just a moving part."""
+    slot = world.model.behaviours[crate.part].crate_slot
+    if crate.crushed or has_fallen(world, crate):
+        for offset in range(CRATE_SLOTS):
+            world.memory[slot + offset] = 0.0  # It goes back to where it began.
+    else:
+        travel = crate.position - body_at(world, crate.part, 0.0).centre
+        remember(world.memory, slot + CRATE_TRAVEL, travel)
+        remember(world.memory, slot + CRATE_VELOCITY, UP * crate.velocity[1])
+        world.memory[slot + CRATE_GROUND] = float(crate.ground + 1)
+
+
+@wp.func(inline=True)
+def open_tick(world: Ref[World]) -> None:
+    """Fix which buttons count as pressed during this tick."""
     pressed = wp.uint64(0)
     for button in range(world.level.button_count):
         if world.memory[button] > float(world.character.tick):
             pressed = pressed | wp.uint64(1) << wp.uint64(button)
     world.character.pressed = pressed
-    if uses(world, CRATES):
-        for index in range(world.level.crate_count):
-            plan_crate(world, nearby, world.model.crates[world.level.first_crate + index])
-    world.fraction = 0.0
 
 
 @wp.func(inline=True)

@@ -58,7 +58,7 @@ def cycle_share(world: Ref[World], motion: Motion, fraction: float) -> float:
     return wp.where(motion.repeat == ONCE, lesser(cycles, 1.0), cycles - wp.floor(cycles))
 
 
-@wp.func(inline=True)
+@wp.func
 def progress(motion: Motion, share: float) -> float:
     done = wp.where(motion.repeat == BACK_AND_FORTH, 1.0 - wp.abs(1.0 - 2.0 * share), share)
     if motion.smooth != 0:
@@ -117,7 +117,7 @@ def body_now(world: Ref[World], part: int) -> Body:
     return body_at(world, part, world.fraction)
 
 
-@wp.func(inline=True)
+@wp.func
 def material_travel(before: Body, after: Body, point: wp.vec3) -> wp.vec3:
     """How far a point that is fixed to a part goes between two of the part's poses."""
     local = wp.transpose(before.rotation) * (point - before.centre)

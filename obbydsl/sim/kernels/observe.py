@@ -36,20 +36,20 @@ SPEED_UNIT = 32.0 / TICKS_PER_SECOND
 TIME_UNIT = 2.0 * TICKS_PER_SECOND
 
 
-@wp.func(inline=True)
+@wp.func
 def write_vector(row: wp.array[float], column: int, vector: wp.vec3) -> None:
     row[column] = lesser(greater(vector[0], -LIMIT), LIMIT)
     row[column + 1] = lesser(greater(vector[1], -LIMIT), LIMIT)
     row[column + 2] = lesser(greater(vector[2], -LIMIT), LIMIT)
 
 
-@wp.func(inline=True)
+@wp.func
 def write_lanes(row: wp.array[float], column: int, count: int, values: Lanes) -> None:
     for lane in range(count):
         row[column + lane] = values[lane]
 
 
-@wp.func(inline=True)
+@wp.func
 def as_seen(vector: wp.vec3, ahead: wp.vec3) -> wp.vec3:
     """A vector as (right, up, ahead) of the character."""
     right = wp.vec3(-ahead[2], 0.0, ahead[0])

@@ -20,6 +20,7 @@ def character_mover(world: Ref[World]) -> Mover:
     mover = new_mover(world.character.position, world.level.half, world.level.step_height, NONE)
     mover.velocity = world.character.velocity
     mover.ground = world.character.ground
+    mover.truss = world.character.truss
     return mover
 
 
@@ -28,6 +29,7 @@ def store_mover(world: Ref[World], mover: Mover) -> None:
     world.character.position = mover.position
     world.character.velocity = mover.velocity
     world.character.ground = mover.ground
+    world.character.truss = mover.truss
 
 
 @wp.func(inline=True)
@@ -57,11 +59,11 @@ def place_on(world: Ref[World], nearby: Ref[Nearby], part: int) -> None:
     else:
         mover.position += UP * (mover.half[1] - body.extent[1])
 
-    if not make_room(world, nearby, mover, True):
+    make_room(world, nearby, mover, True)
+    if mover.crushed:
         end_episode(world, CRUSHED)
     store_mover(world, mover)
     world.character.pace = wp.vec3()
-    world.character.truss = NONE
     world.character.arrival = part
 
 

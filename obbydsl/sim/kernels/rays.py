@@ -50,30 +50,30 @@ class Chords:
     far: Lanes
 
 
-@wp.func(inline=True)
+@wp.func
 def reciprocal(value: float) -> float:
     """Huge where it would be infinite, so that multiplying it by zero gives no NaN."""
     return 1.0 / wp.where(wp.abs(value) < 1.0e-12, 1.0e-12, value)
 
 
-@wp.func(inline=True)
+@wp.func
 def entering(start: float, per_stud: float, half: float) -> float:
     """The distance at which a ray enters the slab that lies within `half` of a plane."""
     return lesser((-half - start) * per_stud, (half - start) * per_stud)
 
 
-@wp.func(inline=True)
+@wp.func
 def leaving(start: float, per_stud: float, half: float) -> float:
     return greater((-half - start) * per_stud, (half - start) * per_stud)
 
 
-@wp.func(inline=True)
+@wp.func
 def along(rays: Ref[Rays], axis: wp.vec3) -> Lanes:
     """Each ray's component along an axis."""
     return rays.x * axis[0] + rays.y * axis[1] + rays.z * axis[2]
 
 
-@wp.func(inline=True)
+@wp.func
 def reciprocals(values: Lanes) -> Lanes:
     result = Lanes()
     for lane in range(PACKET):
@@ -81,7 +81,7 @@ def reciprocals(values: Lanes) -> Lanes:
     return result
 
 
-@wp.func(inline=True)
+@wp.func
 def cut_by_slab(chords: Ref[Chords], start: float, per_stud: Lanes, half: float) -> None:
     near = chords.near
     far = chords.far
@@ -143,7 +143,7 @@ def cut_by_turned_part(
         cut_by_slab(chords, height + depth, reciprocals(y * half[2] - z * half[1]), depth)
 
 
-@wp.func(inline=True)
+@wp.func
 def keep_nearest(rays: Ref[Rays], chords: Ref[Chords], hazard: float) -> None:
     near = chords.near
     far = chords.far

@@ -34,7 +34,7 @@ class Pair:
     half: wp.vec3
 
 
-@wp.func(inline=True)
+@wp.func
 def support(body: Body, direction: wp.vec3) -> float:
     """How far a part reaches from its centre along a unit direction."""
     local = to_local(body.rotation, direction)
@@ -46,7 +46,7 @@ def support(body: Body, direction: wp.vec3) -> float:
     return wp.abs(reach[0]) + wp.abs(reach[1]) + wp.abs(reach[2])
 
 
-@wp.func(inline=True)
+@wp.func
 def try_direction(pair: Pair, normal: wp.vec3, best: Ref[Gap]) -> None:
     distance = wp.dot(normal, pair.offset) - wp.dot(wp.abs(normal), pair.half)
     distance -= support(pair.body, normal)
@@ -55,7 +55,7 @@ def try_direction(pair: Pair, normal: wp.vec3, best: Ref[Gap]) -> None:
         best.distance = distance
 
 
-@wp.func(inline=True)
+@wp.func
 def try_axis(pair: Pair, axis: wp.vec3, best: Ref[Gap]) -> None:
     length_squared = wp.length_sq(axis)
     if length_squared > 1.0e-10:
@@ -66,7 +66,7 @@ def try_axis(pair: Pair, axis: wp.vec3, best: Ref[Gap]) -> None:
             try_direction(pair, -normal, best)
 
 
-@wp.func(inline=True)
+@wp.func
 def try_edge(pair: Pair, edge: wp.vec3, best: Ref[Gap]) -> None:
     """The axes across an edge of the part and each edge of the box."""
     for index in range(3):
@@ -100,7 +100,7 @@ def wedge_gap(pair: Pair, bound: Gap) -> Gap:
     return best
 
 
-@wp.func(inline=True)
+@wp.func
 def try_corner(pair: Pair, axis: wp.vec3, corner: wp.vec3, best: Ref[Gap]) -> None:
     """A corner of the box against a cylinder's side, and the corner's edges against its rims."""
     height = wp.dot(corner, axis)
@@ -133,15 +133,16 @@ def cylinder_gap(pair: Pair, bound: Gap) -> Gap:
     return best
 
 
-@wp.func(inline=True)
+@wp.func
 def upright_gap(offset: wp.vec3, half: wp.vec3) -> Gap:
     """Between two upright boxes whose half sizes add up to `half`. A floor wins a tie."""
     gaps = wp.abs(offset) - half
-    if gaps[1] >= gaps[0] and gaps[1] >= gaps[2]:
-        return Gap(wp.vec3(0.0, wp.sign(offset[1]), 0.0), gaps[1])
-    if gaps[0] >= gaps[2]:
-        return Gap(wp.vec3(wp.sign(offset[0]), 0.0, 0.0), gaps[0])
-    return Gap(wp.vec3(0.0, 0.0, wp.sign(offset[2])), gaps[2])
+    widest = largest(gaps)
+    y = float(gaps[1] == widest)
+    x = float(gaps[0] == widest) * (1.0 - y)
+    z = 1.0 - x - y
+    normal = wp.vec3(x * wp.sign(offset[0]), y * wp.sign(offset[1]), z * wp.sign(offset[2]))
+    return Gap(normal, widest)
 
 
 @wp.func(inline=False)

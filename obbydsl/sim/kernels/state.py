@@ -91,10 +91,12 @@ class Mover:
     part: int  # A crate's own index.
     feels: bool  # Whether its touches have effects.
     ground: int
+    truss: int
     wall: int  # What stopped its latest walk.
     wall_normal: wp.vec3
     grazed: int  # A reactive part that it hit, and may since have slid off.
     hit_ceiling: bool
+    crushed: bool
     destination: int  # A part that a touch is sending it to.
 
 
@@ -110,7 +112,7 @@ def open_world(model: Model, states: States, index: int, features: int) -> World
     return world
 
 
-@wp.func(inline=True)
+@wp.func
 def copy_world(source: States, source_index: int, target: States, target_index: int) -> None:
     target.characters[target_index] = source.characters[source_index]
     for slot in range(source.memory.shape[1]):
@@ -122,7 +124,7 @@ def uses(world: Ref[World], feature: int) -> bool:
     return (world.features & feature) != 0
 
 
-@wp.func(inline=True)
+@wp.func
 def has(flags: int, wanted: int) -> bool:
     return (flags & wanted) != 0
 
@@ -146,12 +148,12 @@ def feet(world: Ref[World]) -> wp.vec3:
     return world.character.origin + (world.character.position - UP * world.level.half[1])
 
 
-@wp.func(inline=True)
+@wp.func
 def recall(memory: wp.array[float], slot: int) -> wp.vec3:
     return wp.vec3(memory[slot], memory[slot + 1], memory[slot + 2])
 
 
-@wp.func(inline=True)
+@wp.func
 def remember(memory: wp.array[float], slot: int, vector: wp.vec3) -> None:
     memory[slot] = vector[0]
     memory[slot + 1] = vector[1]

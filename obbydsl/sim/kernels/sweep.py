@@ -7,6 +7,7 @@ from obbydsl.sim.kernels.broad_phase import Nearby, can_meet, nearby_part
 from obbydsl.sim.kernels.motion import Body, body_now
 from obbydsl.sim.kernels.shapes import gap_between
 from obbydsl.sim.kernels.state import Mover, Ref, World, has, part_has
+from obbydsl.sim.kernels.vectors import largest
 
 SLOP = 0.01
 """A surface stops only a move that would sink this far into it, so seams do not snag."""
@@ -53,7 +54,11 @@ def sweep(world: Ref[World], nearby: Ref[Nearby], mover: Mover, move: wp.vec3) -
         part = nearby_part(world, nearby, index)
         flags = world.model.forms[part].flags
         if has(flags, SOLID) and can_meet(world, mover, part, flags):
-            sweep_part(world, mover, move, part, body_now(world, part), hit)
+            body = body_now(world, part)
+            halfway = mover.position + move * 0.5 - body.centre
+            # Most parts, the floor among them, are clear of the box around the whole move.
+            if largest(wp.abs(halfway) - wp.abs(move) * 0.5 - mover.half - body.extent) < -SLOP:
+                sweep_part(world, mover, move, part, body, hit)
     return hit
 
 

@@ -4,15 +4,20 @@ import warp as wp
 
 from obbydsl.compile.layout import CRATE, CRATES, DYNAMICS, ICE, NONE, TELEPORT, TRUSS
 from obbydsl.sim.kernels.broad_phase import Nearby
-from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, make_room, settle
+from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, has_fallen, make_room, settle
 from obbydsl.sim.kernels.locomotion import keep_footing, rise_or_fall, walk
-from obbydsl.sim.kernels.mechanisms import close_tick, open_tick, push_crate
+from obbydsl.sim.kernels.mechanisms import (
+    close_tick,
+    crate_mover,
+    open_tick,
+    push_crate,
+    store_crate,
+)
 from obbydsl.sim.kernels.placement import character_mover, place_on, still_touches, store_mover
 from obbydsl.sim.kernels.state import (
     CRUSHED,
     FELL,
     RUNNING,
-    UP,
     WON,
     Mover,
     Ref,
@@ -46,14 +51,14 @@ def steer(world: Ref[World], mover: Ref[Mover], direction: wp.vec3) -> None:
 @wp.func(inline=True)
 def jump(world: Ref[World], mover: Ref[Mover], direction: wp.vec3) -> None:
     """Jump from the ground, or from a truss unless pushing against it."""
-    on_truss = world.character.truss != NONE
+    on_truss = mover.truss != NONE
     can_let_go = on_truss and wp.dot(direction, world.character.truss_normal) > -0.1
     boosted = world.character.tick < world.character.boosted_jump_until
     speed = wp.where(boosted, world.character.boosted_jump_speed, world.level.jump_speed)
     if (mover.ground != NONE or can_let_go) and speed > 0.0:
         mover.velocity[1] = speed
         mover.ground = NONE
-        world.character.truss = NONE
+        mover.truss = NONE
         world.character.jumps += 1
 
 
@@ -62,7 +67,7 @@ def meet_wall(world: Ref[World], mover: Ref[Mover]) -> None:
     """Climb a truss, push a crate, or lose the speed that went into a wall."""
     world.character.against_wall = 1
     if part_has(world, mover.wall, TRUSS) and mover.velocity[1] <= world.level.climb_speed:
-        world.character.truss = mover.wall
+        mover.truss = mover.wall
         world.character.truss_normal = mover.wall_normal
         mover.velocity[1] = world.level.climb_speed
         mover.ground = NONE
@@ -74,34 +79,31 @@ def meet_wall(world: Ref[World], mover: Ref[Mover]) -> None:
 
 @wp.func(inline=True)
 def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
-    climbing = world.character.truss != NONE
-    if climbing and mover.velocity[1] <= world.level.climb_speed:
+    if mover.truss != NONE and mover.velocity[1] <= world.level.climb_speed:
         mover.velocity[1] = 0.0  # It hangs, unless it goes on pushing.
     sideways = flat(mover.velocity) + belt_velocity(world, mover.ground)
-    carrier = wp.where(climbing, world.character.truss, mover.ground)
-    span = begin_substep(world, mover, wp.length(sideways), carrier)
-    if not make_room(world, nearby, mover, False):
-        end_episode(world, CRUSHED)
+    span = begin_substep(world, mover, wp.length(sideways))
+    make_room(world, nearby, mover, False)
+    if mover.crushed:
         return
 
     mover.wall = NONE
     walk(world, nearby, mover, sideways * span)
-    if mover.wall != NONE:
+    if mover.wall != NONE and mover.part == NONE:
         meet_wall(world, mover)
     if mover.ground != NONE:
         keep_footing(world, nearby, mover, sideways * span)
     if mover.ground == NONE:
-        gravity = wp.where(world.character.truss == NONE, world.level.gravity, 0.0)
+        gravity = wp.where(mover.truss == NONE, world.level.gravity, 0.0)
         rise_or_fall(world, nearby, mover, gravity, span)
     settle(world, nearby, mover)
 
 
 @wp.func(inline=True)
-def let_go(world: Ref[World], mover: Mover) -> None:
+def let_go(world: Ref[World], mover: Ref[Mover]) -> None:
     """Forget a truss, or the teleporter of arrival, once it has been left."""
-    truss = world.character.truss
-    if truss != NONE and not still_touches(world, mover, truss, True):
-        world.character.truss = NONE
+    if mover.truss != NONE and not still_touches(world, mover, mover.truss, True):
+        mover.truss = NONE
     arrival = world.character.arrival
     if part_has(world, arrival, TELEPORT) and not still_touches(world, mover, arrival, False):
         world.character.arrival = NONE
@@ -121,26 +123,55 @@ def revive(world: Ref[World]) -> int:
 
 
 @wp.func(inline=True)
-def tick(world: Ref[World], nearby: Ref[Nearby], intent: Intent) -> None:
-    """Advance a running world by 1/60 s. `nearby` is scratch space."""
-    if uses(world, DYNAMICS):
-        open_tick(world, nearby)
+def move_for_a_tick(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
+    world.fraction = 0.0
+    while world.fraction < 1.0:
+        substep(world, nearby, mover)
+        if mover.crushed or mover.destination != NONE or world.character.outcome != RUNNING:
+            break
+
+
+@wp.func(inline=True)
+def take_orders(world: Ref[World], intent: Intent) -> Mover:
     mover = character_mover(world)
     steer(world, mover, intent.direction)
     if intent.jump:
         jump(world, mover, intent.direction)
-    while world.fraction < 1.0 and world.character.outcome == RUNNING:
-        substep(world, nearby, mover)
-        if mover.destination != NONE:
-            break
-    let_go(world, mover)
-    top = world.character.origin + mover.position + UP * mover.half[1]
-    if top[1] < world.level.abyss:
-        end_episode(world, FELL)
+    return mover
 
+
+@wp.func(inline=True)
+def take_stock(world: Ref[World], mover: Ref[Mover]) -> None:
+    """Keep what became of the character in this tick."""
+    let_go(world, mover)
+    if mover.crushed:
+        end_episode(world, CRUSHED)
+    if has_fallen(world, mover):
+        end_episode(world, FELL)
     world.character.pace = flat(mover.position - world.character.position)
     world.character.against_ceiling = world.character.against_ceiling | int(mover.hit_ceiling)
     store_mover(world, mover)
+
+
+@wp.func(inline=True)
+def tick(world: Ref[World], nearby: Ref[Nearby], intent: Intent) -> None:
+    """Advance a running world by 1/60 s. `nearby` is scratch space."""
+    if uses(world, DYNAMICS):
+        open_tick(world)
+
+    # Crates go first. Sharing one loop with the character halves the time to build a kernel.
+    crates = wp.where(uses(world, CRATES), world.level.crate_count, 0)
+    mover = Mover()
+    for index in range(crates + 1):
+        if index < crates:
+            mover = crate_mover(world, world.model.crates[world.level.first_crate + index])
+        else:
+            mover = take_orders(world, intent)
+        move_for_a_tick(world, nearby, mover)
+        if index < crates:
+            store_crate(world, mover)
+    take_stock(world, mover)
+
     if uses(world, DYNAMICS):
         close_tick(world)
     world.character.tick += 1

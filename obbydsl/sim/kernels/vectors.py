@@ -3,23 +3,23 @@
 import warp as wp
 
 
-@wp.func(inline=True)
+@wp.func
 def lesser(a: float, b: float) -> float:
     """One instruction, where `wp.min` spends three on NaN."""
     return wp.where(a < b, a, b)
 
 
-@wp.func(inline=True)
+@wp.func
 def greater(a: float, b: float) -> float:
     return wp.where(a > b, a, b)
 
 
-@wp.func(inline=True)
+@wp.func
 def largest(vector: wp.vec3) -> float:
     return greater(vector[0], greater(vector[1], vector[2]))
 
 
-@wp.func(inline=True)
+@wp.func
 def outside(offset: wp.vec3, half: wp.vec3) -> wp.vec3:
     """The part of an offset from a box's centre that lies beyond the box."""
     return wp.vec3(
@@ -29,16 +29,16 @@ def outside(offset: wp.vec3, half: wp.vec3) -> wp.vec3:
     )
 
 
-@wp.func(inline=True)
+@wp.func
 def flat(vector: wp.vec3) -> wp.vec3:
     return wp.vec3(vector[0], 0.0, vector[2])
 
 
-@wp.func(inline=True)
+@wp.func
 def world_axis(index: int) -> wp.vec3:
     return wp.vec3(float(index == 0), float(index == 1), float(index == 2))
 
 
-@wp.func(inline=True)
+@wp.func
 def to_local(rotation: wp.mat33, vector: wp.vec3) -> wp.vec3:
     return wp.transpose(rotation) * vector
