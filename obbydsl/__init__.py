@@ -4,7 +4,9 @@ The names here are imported on first use, so that importing the package costs no
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from wrapt import register_post_import_hook
 
 if TYPE_CHECKING:
     from obbydsl.diagnostics import Diagnostic as Diagnostic
@@ -41,3 +43,15 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'obbydsl' has no attribute {name!r}")
     return getattr(import_module(f"obbydsl.{_HOMES[name]}"), name)
+
+
+def _register_environment(gymnasium: Any) -> None:
+    gymnasium.register(
+        "Obby-v0",
+        entry_point="obbydsl.envs:ObbyEnv",
+        vector_entry_point="obbydsl.envs:ObbyVectorEnv",
+    )
+
+
+# Whichever is imported first. Importing Gymnasium here would make `obby check` wait for NumPy.
+register_post_import_hook(_register_environment, "gymnasium")

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from obbycli import check, fmt, levels, new
+from obbycli.compile import compile_
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app.command()(new.new)
 app.command()(check.check)
 app.command()(fmt.fmt)
 app.command()(levels.levels)
+app.command("compile")(compile_)
 
 
 def main() -> None:

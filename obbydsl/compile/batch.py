@@ -49,7 +49,7 @@ class CompiledLevels:
 
 
 def feature_names(features: int) -> list[str]:
-    return [name for bit, name in layout.FEATURE_NAMES.items() if features & bit]
+    return ["boxes"] + [name for bit, name in layout.FEATURE_NAMES.items() if features & bit]
 
 
 def _features(part: Part) -> int:

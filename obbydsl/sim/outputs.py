@@ -56,6 +56,10 @@ class Outputs:
             ground=wp.zeros(worlds, dtype=wp.int32, device=device),
         )
 
+    def numpy(self) -> Self:
+        """The same as NumPy arrays: views on the CPU, and copies from a GPU."""
+        return type(self)(*(getattr(self, field.name).numpy() for field in fields(self)))
+
     def for_kernel(self, worlds: int) -> Any:
         transition = Transition()
         for field in fields(self):

@@ -67,7 +67,7 @@ class Simulator:
         self._threads = threads
         self._mode = MODES[auto_reset]
         self._kernel = kernels.step_kernel(levels.features)
-        features = ", ".join(["boxes", *feature_names(levels.features)])
+        features = ", ".join(feature_names(levels.features))
         load(self._kernel, self.device, f"the simulator ({features})")
         self._record_own_launches()
         self.reset()

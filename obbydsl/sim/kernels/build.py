@@ -2,11 +2,15 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import warp as wp
+
+from obbydsl.errors import UsageError
+from obbydsl.sim.device import start_warp
 
 OPTIONS = {
     "enable_backward": False,
@@ -23,21 +27,32 @@ def specialised_kernel(function: Callable[..., None]) -> Any:
     return wp.kernel(function, module="unique", module_options=OPTIONS)
 
 
-def load(kernel: Any, device: Any, description: str) -> None:
-    """Build a kernel, or fetch it from the cache. If that takes a while, say why."""
-    message = f"Building {description} for {device}. This is done once, and then cached."
+@contextmanager
+def _announcing(message: str) -> Iterator[None]:
+    """Log a message if the block takes a while."""
     notice = threading.Timer(SLOW_SECONDS, logger.warning, [message])
     notice.start()
     try:
-        wp.load_module(kernel.module, device=device)
+        yield
     finally:
         notice.cancel()
 
 
+def load(kernel: Any, device: Any, description: str) -> None:
+    """Build a kernel, or fetch it from the cache."""
+    with _announcing(f"Building {description} for {device}. This is done once, and then cached."):
+        wp.load_module(kernel.module, device=device)
+
+
 def build_cuda_binary(kernel: Any, folder: Path, architecture: int = 90) -> list[Path]:
-    """Write a kernel's CUDA source and binary into `folder`. This needs no GPU."""
-    binaries = wp.compile_aot_module(
-        kernel.module, arch=architecture, module_dir=folder, use_ptx=False
-    )
-    sources = [folder / (binary.name.partition(".sm")[0] + ".cu") for binary in binaries]
-    return [*sources, *binaries]
+    """Write a kernel's CUDA source and binary into `folder`, and list them. This needs no GPU."""
+    start_warp()
+    known = wp.get_cuda_supported_archs()
+    if architecture not in known:
+        choices = ", ".join(map(str, known)) or "none, since this build of Warp has no CUDA"
+        raise UsageError(f"cannot build for sm_{architecture}; the choices are {choices}")
+    with _announcing(f"Building a CUDA binary for sm_{architecture}."):
+        (binary,) = wp.compile_aot_module(
+            kernel.module, arch=architecture, module_dir=folder, use_ptx=False
+        )
+    return [folder / (binary.name.partition(".sm")[0] + ".cu"), binary]

@@ -1,0 +1,1 @@
+"""The simulator for other learners: as torch tensors, and for Stable-Baselines3."""
