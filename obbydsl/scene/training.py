@@ -1,27 +1,91 @@
 """What a level's `train` block may say. The learner gives these their meaning."""
 
-from pydantic import Field
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from obbydsl.scene.base import Frozen
 
 Parameter = bool | int | float | str | tuple[float, ...]
 
+MAX_ENTROPY = math.log(96)
+"""In nats: that of a policy which takes each of the 96 actions equally often."""
 
-class BonusParameters(Frozen):
-    """Rewards the mean entropy of the policy."""
+PRIOR_PARAMETERS = {
+    "exponential": {"rate"},
+    "truncated_exponential": {"rate", "high"},
+    "uniform": {"low", "high"},
+    "beta": {"alpha", "beta", "low", "high"},
+    "gamma": {"shape", "rate"},
+    "histogram": {"bins", "low", "high"},
+}
 
-    weight: float = Field(default=0.004, ge=0, description="The weight of the mean entropy.")
-
-
-class MomentsParameters(Frozen):
-    """Matches the moments of the states' entropies to those of a prior."""
-
-    order: int = Field(default=4, ge=1, description="How many moments are matched.")
-    weight: float = Field(default=0.1, ge=0, description="The weight of the matching loss.")
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Positive = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 class NoParameters(Frozen):
     """No entropy term."""
+
+
+class ScheduledParameters(Frozen):
+    """A weight that may change over a run."""
+
+    weight: Weight
+    final_weight: Weight | None = Field(
+        default=None, description="The weight moves in a straight line to this by the last step."
+    )
+    ramp: float = Field(
+        default=0.0, ge=0, le=1, description="The share of the run over which it rises from 0."
+    )
+
+
+class BonusParameters(ScheduledParameters):
+    """Rewards the mean entropy of the policy."""
+
+    weight: Weight = Field(default=0.01, description="The weight of the mean entropy.")
+
+
+class MomentsParameters(ScheduledParameters):
+    """Matches the moments of the states' entropies to those of a prior."""
+
+    weight: Weight = Field(default=0.1, description="The weight of the matching loss.")
+    order: int = Field(default=4, ge=1, le=32, description="How many moments are matched.")
+    form: Literal["relative", "literal"] = Field(
+        default="relative", description="Square each moment's relative error, or its plain error."
+    )
+    gate: float = Field(
+        default=2 / 3,
+        ge=0,
+        le=1,
+        description="It applies only while the mean entropy is under this share of the maximum.",
+    )
+    prior: Literal[
+        "exponential", "truncated_exponential", "uniform", "beta", "gamma", "histogram"
+    ] = Field(default="exponential", description="The distribution that entropies should have.")
+    rate: Positive = Field(default=1.0, description="Of the exponential and gamma priors.")
+    shape: Positive = Field(default=2.0, description="Of the gamma prior.")
+    alpha: Positive = Field(default=2.0, description="Of the beta prior.")
+    beta: Positive = Field(default=2.0, description="Of the beta prior.")
+    low: float = Field(default=0.0, ge=0, description="Where a bounded prior starts, in nats.")
+    high: Positive = Field(default=MAX_ENTROPY, description="Where a bounded prior ends, in nats.")
+    bins: tuple[Weight, ...] = Field(
+        default=(), max_length=1024, description="The heights of the histogram's equal bins."
+    )
+
+    @model_validator(mode="after")
+    def _describes_one_prior(self) -> Self:
+        own = PRIOR_PARAMETERS[self.prior]
+        for name in sorted(set().union(*PRIOR_PARAMETERS.values()) - own):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                takes = ", ".join(sorted(own))
+                raise ValueError(f"the {self.prior} prior has no `{name}`; it takes: {takes}")
+        if self.low >= self.high:
+            raise ValueError("the prior's `low` must be under its `high`")
+        if self.prior == "histogram" and not any(self.bins):
+            raise ValueError("the histogram prior needs `bins`, with a height above 0")
+        return self
 
 
 OBJECTIVE_PARAMETERS: dict[str, type[Frozen]] = {
@@ -45,4 +109,38 @@ class Training(Frozen):
     objective: ObjectiveChoice = Field(
         default=ObjectiveChoice(name="bonus"), description="The entropy objective."
     )
-    steps: int = Field(default=20_000_000, ge=1, description="How many steps to train for.")
+    steps: int = Field(
+        default=20_000_000, ge=1, le=10**13, description="How many steps to train for."
+    )
+    stop_at: float | None = Field(
+        default=None, gt=0, le=1, description="Stop early once the success rate reaches this."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The random seed.")
+    worlds: int = Field(default=2048, ge=1, le=1 << 20, description="Episodes played at once.")
+    horizon: int = Field(default=32, ge=1, le=4096, description="Steps per world in a rollout.")
+    minibatches: int = Field(
+        default=8, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
+    )
+    epochs: int = Field(default=1, ge=1, le=100, description="Passes over each rollout.")
+    learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's step size.")
+    anneal: bool = Field(default=True, description="Lower the learning rate to 0 over the run.")
+    discount: float = Field(default=0.99, ge=0, lt=1, description="Per step.")
+    gae_lambda: float = Field(default=0.9, ge=0, le=1, description="The λ of the advantages.")
+    normalise_advantages: bool = Field(
+        default=True, description="Scale each level's advantages to mean 0 and deviation 1."
+    )
+    clip: float = Field(default=0.2, gt=0, le=1e6, description="PPO's clipping range.")
+    kl_weight: Weight = Field(default=0.0, description="The weight of the exact KL(old ‖ new).")
+    value_weight: Weight = Field(default=2.0, description="The weight of the value loss.")
+    max_gradient_norm: float = Field(default=0.5, gt=0, description="Longer gradients are cut.")
+    width: int = Field(default=64, ge=1, le=4096, description="Units in each hidden layer.")
+    layers: int = Field(default=2, ge=1, le=16, description="Hidden layers in the backbone.")
+    precision: Literal["auto", "fp32", "bf16"] = Field(
+        default="auto", description="Of the network's arithmetic; `auto` is bf16 where it is fast."
+    )
+
+    @model_serializer(mode="wrap")
+    def _only_what_was_given(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A default that was written out would read back as the level's own choice."""
+        written = serialize(self)
+        return {name: value for name, value in written.items() if name in self.model_fields_set}
