@@ -136,7 +136,9 @@ class LevelError(ObbyError):
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     """A suggestion of the known word that is nearest to a misspelt one, if any is near."""
     by_lower_case = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(word.lower()[:100], by_lower_case, n=1, cutoff=0.66)
+    word = word.lower()[:100]
+    nearest = difflib.get_close_matches(word, by_lower_case, cutoff=0.66)
+    nearest.sort(key=lambda name: sorted(name) != sorted(word))  # Swapped letters come first.
     return f"did you mean `{by_lower_case[nearest[0]]}`?" if nearest else None
 
 

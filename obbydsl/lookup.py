@@ -1,15 +1,15 @@
 """Finds and reads level files: paths, folders, and the bundled levels and suites."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 
-import obbydsl.levels
 from obbydsl.diagnostics import Diagnostic, LevelError, SourceFile, Span, did_you_mean
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.syntax.limits import MAX_FILE_BYTES
 from obbydsl.syntax.parser import parse
 
-BUNDLED = Path(obbydsl.levels.__file__).parent
+BUNDLED = Path(import_module("obbydsl.levels").__path__[0])
 STANDARD_LIBRARY = BUNDLED / "std"
 
 

@@ -30,6 +30,7 @@ _LIMITS = {
     "Nesting of brackets, of lists, and of blocks and calls": limits.MAX_NESTING,
     "Depth of an expression": limits.MAX_EXPRESSION_DEPTH,
     "Items in a list": limits.MAX_LIST_ITEMS,
+    "Characters in a name, with its prefixes": limits.MAX_NAME_LENGTH,
     "Characters in a text": limits.MAX_TEXT_LENGTH,
     "Steps of work in a build, plus one for each character": limits.MAX_STEPS,
 }
@@ -71,7 +72,7 @@ def _parts() -> Iterator[str]:
     yield "Parts, groups and calls all take these."
     yield _properties(catalog.PLACEMENT.values())
     yield "### Other properties"
-    yield "These defaults are a `block`'s. Groups and calls pass all but the first two to their parts."
+    yield "The defaults are a `block`'s. Groups and calls pass on all but `size` and `shape`."
     block = catalog.KINDS["block"].form.properties
     yield _properties(each for name, each in block.items() if name not in catalog.PLACEMENT)
 

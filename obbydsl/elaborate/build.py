@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from obbydsl.diagnostics import Diagnostic, Fault, SourceFile, did_you_mean, listed
-from obbydsl.elaborate.builder import Builder
 from obbydsl.elaborate.checks import check_roles, check_start
 from obbydsl.elaborate.finish import Finisher
 from obbydsl.elaborate.given import record
+from obbydsl.elaborate.interpreter import Interpreter
 from obbydsl.elaborate.program import Library, Program
 from obbydsl.elaborate.report import Report, Stopped
 from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.unrun import Proofreader
 from obbydsl.errors import UsageError
 from obbydsl.scene import Character, Scene
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.limits import MAX_NUMBER, MAX_STEPS
 
 
@@ -28,6 +29,7 @@ class Outcome:
     """Every file that ran, the standard library's too."""
 
 
+@collector_paused()
 def build(
     program: Program,
     library: Library,
@@ -41,34 +43,39 @@ def build(
         return Outcome(None, program.diagnostics)
     _check_request(program, params, variant)
     report = Report(MAX_STEPS + sum(len(module.file.text) for module in program.modules))
-    builder = Builder(Runner(report, int(variant)), library, params)
+    interpreter = Interpreter(Runner(report, int(variant)), library, params)
     scene = None
     with suppress(Stopped):
-        builder.run_file(program.main, program)
+        interpreter.run_file(program.main, program)
         for module in program.modules:
-            if module in builder.files:
-                Proofreader(builder, module).read()
+            if module in interpreter.files:
+                Proofreader(interpreter, module).read()
         if not as_library:
-            scene = _scene(builder, program.main.file)
-    return Outcome(scene, report.diagnostics, tuple(module.file for module in builder.files))
+            scene = _scene(interpreter, program.main.file)
+    diagnostics = tuple(_in_variant(found, variant) for found in report.diagnostics)
+    return Outcome(scene, diagnostics, tuple(module.file for module in interpreter.files))
 
 
-def _scene(builder: Builder, file: SourceFile) -> Scene | None:
-    report, drafts = builder.runner.report, builder.directory.drafts
-    fields = {"name": PurePath(file.name).stem, **builder.settings.fields}
+def _scene(interpreter: Interpreter, file: SourceFile) -> Scene | None:
+    report, drafts = interpreter.runner.report, interpreter.directory.drafts
+    fields = {"name": PurePath(file.name).stem, **interpreter.settings.fields}
     check_roles(drafts, file, report)
-    finisher = Finisher(builder.directory)
+    finisher = Finisher(interpreter.directory)
     fields["parts"] = parts = finisher.parts()
-    fields["expectations"] = finisher.expectations(builder.settings.expectations)
+    fields["expectations"] = finisher.expectations(interpreter.settings.expectations)
     if len(parts) == len(drafts) and any(part.spawn for part in parts):
         check_start(drafts, parts, fields.get("character") or Character(), report)
     if report.errors:
         return None
     try:
-        return record(Scene, fields | {"variant": builder.runner.variant}, drafts[0].head, {})
+        return record(Scene, fields | {"variant": interpreter.runner.variant}, drafts[0].head, {})
     except Fault as fault:
         report.add(fault)
         return None
+
+
+def _in_variant(found: Diagnostic, variant: int) -> Diagnostic:
+    return replace(found, message=f"{found.message} (variant {variant})") if variant else found
 
 
 def _check_request(program: Program, params: Mapping[str, object], variant: int) -> None:

@@ -169,6 +169,7 @@ SETTINGS = {"level": LEVEL, "train": TRAIN, "expect": EXPECT}
 
 NAMES = {
     "here": "The current part.",
+    "so_far": "The box around all parts so far, before any tilt or motion. It reads as a part.",
     "variant": "The number of the variant that is being built.",
     "pi": "3.14159...",
 }

@@ -13,6 +13,7 @@ from obbydsl.scene.geometry import add, dot, rotation_matrix, subtract, transfor
 _AXES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _CYLINDER_SIDES = 32
 _SLACK = 0.01
+_NEEDED = {"spawn": "`spawn { size: (8, 1, 8) }`", "goal": "`goal { ahead: 4 }`"}
 _COUNTED = (
     ("button", "buttons", MAX_BUTTONS),
     ("pushable", "crates", MAX_CRATES),
@@ -23,14 +24,14 @@ _COUNTED = (
 def check_roles(drafts: Sequence[Draft], file: SourceFile, report: Report) -> None:
     """There is one spawn and a goal, and not too many of anything."""
     spawns = [draft for draft in drafts if draft.fields.get("spawn")]
-    if not report.errors:
-        if not spawns:
-            start = Span(file, 0, len(file.line_text(1)))
-            report.add(Fault("this level has no spawn", start, "add `spawn { size: (8, 1, 8) }`"))
-        if not any(draft.fields.get("goal") for draft in drafts):
-            end = len(file.text.rstrip())
-            help = "add `goal { ahead: 4 }`"
-            report.add(Fault("this level has no goal", Span(file, end, end), help))
+    missing = [role for role in _NEEDED if not any(draft.fields.get(role) for draft in drafts)]
+    if missing and not report.errors:
+        last = file.position(len(file.text.rstrip()))[0]
+        line = 1 if "spawn" in missing else last
+        start = file.offset(line, 1)
+        span = Span(file, start, start + len(file.line_text(line)))
+        help = f"add {' and '.join(_NEEDED[role] for role in missing)}"
+        report.add(Fault(f"this level has no {' and no '.join(missing)}", span, help))
     if len(spawns) > 1:
         first = Note("the first is", spawns[0].head)
         help = "for a place to come back to, use `checkpoint { respawn: true }`"

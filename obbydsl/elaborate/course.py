@@ -45,6 +45,7 @@ class Cursor(NamedTuple):
 
     current: Placed
     manner: Manner = "beyond"
+    strand: object = None
 
 
 START = Cursor(Placed(Box(ZERO, ZERO, 0.0, 0.0)), "centred")
@@ -76,13 +77,13 @@ def place(given: Mapping[str, Any], size: Vec3, cursor: Cursor, frame: Frame) ->
     heading = new_heading(given, base.heading, frame)
     if "at" in given:
         yaw = heading if "heading" in given else frame.yaw
-        return Box(frame.to_world(given["at"]), size, yaw, heading)
+        return Box(frame.to_world(given["at"]), size, yaw, heading, object())
     extra = ZERO
     if cursor.manner == "beyond":
         extra = (0.0, (base.size[1] - size[1]) / 2, -reach(base, heading) - size[2] / 2)
     elif cursor.manner == "standing":
         extra = (0.0, (base.size[1] + size[1]) / 2, 0.0)
-    return Box(shifted(base.position, given, heading, extra), size, heading, heading)
+    return Box(shifted(base.position, given, heading, extra), size, heading, heading, cursor.strand)
 
 
 def around(boxes: Sequence[Box], heading: float) -> Box:

@@ -9,9 +9,9 @@ from typing import Any
 
 from obbydsl.diagnostics import Fault, Span, did_you_mean
 from obbydsl.elaborate import catalog, names, operators
-from obbydsl.elaborate.course import START, Frame
+from obbydsl.elaborate.course import START, Frame, around
 from obbydsl.elaborate.functions import FUNCTIONS, Function
-from obbydsl.elaborate.placed import Assembly, Family
+from obbydsl.elaborate.placed import Assembly, Draft, Family, Placed
 from obbydsl.elaborate.report import Report
 from obbydsl.elaborate.scope import Scope
 from obbydsl.elaborate.value_types import LIST, TRUTH, ValueType
@@ -27,6 +27,7 @@ class Evaluator:
         self.variant = variant
         self.cursor = START
         self.frame = Frame()
+        self.drafts: list[Draft] = []
         self._topic = ""
         self._draws: Counter[str] = Counter()
         self._methods: dict[type, Callable[[Any, Scope], object]] = {
@@ -58,7 +59,8 @@ class Evaluator:
 
     def _typed(self, expression: tree.Expression, scope: Scope, kind: ValueType, use: str) -> Any:
         value = self._value(expression, scope)
-        self._weigh(value, expression.span)
+        if not (isinstance(value, List) and use in ("len", "choice")):
+            self._weigh(value, expression.span)
         return checked(value, kind, use, expression.span)
 
     def _within(self, place: int, expression: tree.Expression, scope: Scope) -> object:
@@ -73,12 +75,14 @@ class Evaluator:
         """Count the work of going through a value."""
         if isinstance(value, List):
             self.report.spend(value.weight, span)
+        elif isinstance(value, str):
+            self.report.spend(len(value) // 16, span)
         elif isinstance(value, Family | Assembly):
             held = value.members if isinstance(value, Family) else value.parts
             self.report.spend(len(held) // 8, span)
 
     def _draw(self, span: Span) -> float:
-        self.report.spend(3, span)
+        self.report.spend(3 + len(self._topic) // 16, span)
         self._draws[self._topic] += 1
         key = f"{self.variant}\0{self._topic}\0{self._draws[self._topic]}"
         digest = hashlib.blake2b(key.encode(), digest_size=8).digest()
@@ -90,6 +94,10 @@ class Evaluator:
             return value
         if name.text not in catalog.NAMES:
             raise names.unknown_name(name, scope)
+        if name.text == "so_far":
+            self.report.spend(4 * len(self.drafts), name.span)
+            boxes = [draft.box for draft in self.drafts] or [START.current.box]
+            return Placed(around(boxes, self.frame.yaw))
         built_in = {"here": self.cursor.current, "variant": float(self.variant), "pi": math.pi}
         return built_in[name.text]
 
@@ -137,7 +145,10 @@ class Evaluator:
             self.report.spend(4, binary.span)
             self._weigh(known(left), binary.span)
             self._weigh(known(right), binary.span)
-        return operators.apply(sign, left, right)
+        result = operators.apply(sign, left, right)
+        if type(result) is str:
+            self._weigh(result, binary.span)
+        return result
 
     def _conditional(self, written: tree.Conditional, scope: Scope) -> object:
         holds = self._typed(written.condition, scope, TRUTH, "if")

@@ -59,7 +59,7 @@ def field_property(model: type[BaseModel], name: str, **changes: Any) -> Propert
     """The property for one of a model's fields."""
     info = model.model_fields[name]
     kind = changes.pop("type", None) or _value_type(name, info.annotation)
-    described = {
+    described: dict[str, Any] = {
         "name": name,
         "doc": info.description or "",
         "default": _default(info, kind),
@@ -91,8 +91,11 @@ def unknown_property(form: Form, name: tree.Name, synonyms: Mapping[str, str]) -
     if word in form.blocks:
         shape = f"{word} NAME {{ ... }}" if word == "objective" else f"{word} {{ ... }}"
         return Fault(f"`{word}` is a block, not a property", name.span, f"write `{shape}`")
+    home = next((name for name, inner in form.blocks.items() if word in inner.properties), None)
     meant = synonyms.get(word.lower(), "")
     help = did_you_mean(meant if meant in form.properties else word, form.properties)
+    if not help and home:
+        help = f"it goes in an inner block, as in `{home} {{ {word}: ... }}`"
     if not help and 0 < len(form.properties) <= 8:
         help = f"it has {listed((f'`{each}`' for each in form.properties), 'and')}"
     return Fault(f"`{form.name}` has no property `{word}`", name.span, help)

@@ -13,7 +13,7 @@ from obbydsl.elaborate.forms import BOUND_WORDS, Form, Property, unknown_propert
 from obbydsl.elaborate.report import AlreadyReported
 from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.scope import Scope
-from obbydsl.elaborate.value_types import PART, PARTS, PLAIN
+from obbydsl.elaborate.value_types import ANYTHING, PART, PARTS, PLAIN
 from obbydsl.elaborate.values import List, show
 from obbydsl.syntax import tree
 
@@ -75,7 +75,7 @@ class Given:
                 help = f'put it in quotes: `"{span.text}"`'
                 raise Fault(fault.diagnostic.message, span, help) from None
             raise
-        if type(value) is List:
+        if type(value) is List and described.type is not ANYTHING:
             self.runner.report.spend(value.weight, span)
         self.values[name] = checked(value, described.type, name, span)
         if described.type is PART or described.type is PARTS:
@@ -144,8 +144,8 @@ def misplaced(entry: tree.Entry) -> Fault:
         return Fault(f"the property `{name}` belongs to no block", entry.name.span, help)
     word = entry.kind.text if isinstance(entry, tree.Block) else type(entry).__name__.lower()
     span = Span(entry.span.file, entry.span.start, entry.span.start + len(word))
-    help = "use `let` for a value here" if isinstance(entry, tree.Param) else None
-    return Fault(f"`{word}` can only stand at the top level of a file", span, help)
+    instead = "use `let` for a value here" if isinstance(entry, tree.Param) else None
+    return Fault(f"`{word}` can only stand at the top level of a file", span, instead)
 
 
 def record(

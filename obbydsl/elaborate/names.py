@@ -75,8 +75,8 @@ def unknown_name(name: tree.Name, scope: Scope) -> Fault:
         if isinstance(member, Assembly) and text in member.members and owner.isidentifier()
     )
     nearby = (word for _, word in zip(range(_MAX_CANDIDATES), _visible(scope), strict=False))
-    help = next(inside, None) or did_you_mean(text, nearby)
-    return Fault(f"unknown name `{text}`", name.span, help)
+    guess = next(inside, None) or did_you_mean(text, nearby)
+    return Fault(f"unknown name `{text}`", name.span, guess)
 
 
 def member(owner: object, name: tree.Name, frame: Frame) -> object:

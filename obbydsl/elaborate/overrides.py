@@ -46,6 +46,8 @@ def _evaluate(text: str) -> object:
 
 
 def _from_python(given: object, depth: int) -> object:
+    if hasattr(given, "tolist"):  # NumPy's arrays and scalars.
+        given = given.tolist()
     if isinstance(given, bool | str):
         return given
     if isinstance(given, numbers.Real):

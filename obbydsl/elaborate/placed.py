@@ -18,6 +18,8 @@ class Box(NamedTuple):
     """The way that it faces, in degrees to the left of -Z."""
     heading: float
     """The way that the course goes on from it."""
+    strand: object = None
+    """Shared by parts that follow one another. `from`, `on` and `at` each start a new one."""
     round: bool = False
 
     @property

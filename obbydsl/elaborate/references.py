@@ -6,18 +6,29 @@ from obbydsl.diagnostics import Fault, did_you_mean
 from obbydsl.elaborate import names
 from obbydsl.elaborate.given import Reference
 from obbydsl.elaborate.placed import Assembly, Draft, Family, Placed
-from obbydsl.elaborate.report import AlreadyReported, Report
+from obbydsl.elaborate.report import AlreadyReported, OverLimit, Report
+from obbydsl.elaborate.scope import duplicate
 from obbydsl.elaborate.values import Stop, Unbuilt, describe
+from obbydsl.scene.base import MAX_PARTS
 from obbydsl.syntax import tree
 
 
 class Directory:
     """Every part so far, in the order made."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, drafts: list[Draft]) -> None:
         self.report = report
-        self.drafts: list[Draft] = []
+        self.drafts = drafts
         self.by_name: dict[str, Draft] = {}
+
+    def add(self, draft: Draft) -> None:
+        if len(self.drafts) >= MAX_PARTS:
+            message = f"this level has more parts than the limit of {MAX_PARTS:,}"
+            raise OverLimit(message, draft.head)
+        first = self.by_name.setdefault(draft.name, draft)
+        if first is not draft:
+            raise duplicate(draft.name, draft.head, first.head)
+        self.drafts.append(draft)
 
     def stops(self, reference: Reference) -> list[tuple[Placed, int | None]]:
         """What a reference names, each with the jump limit that `waypoint` gave it."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from obbydsl.diagnostics import MAX_DIAGNOSTICS, Diagnostic, Fault, Note, Span
 
 _MAX_CALLS_SHOWN = 5
+_MAX_FAULTS_WITH_REPEATS = 4 * MAX_DIAGNOSTICS
 
 
 class AlreadyReported(Exception):
@@ -23,6 +24,7 @@ class Report:
     def __init__(self, steps: int) -> None:
         self.errors = 0
         """How many errors there were, with repeats."""
+        self._faults = 0
         self._found: dict[Span, Diagnostic] = {}
         self._limit = self._steps_left = steps
 
@@ -41,8 +43,10 @@ class Report:
     def add(self, fault: Fault | AlreadyReported, calls: tuple[Note, ...] = ()) -> None:
         self.errors += 1
         if isinstance(fault, Fault):
+            self._faults += 1
             self._keep(fault.diagnostic, calls)
-        if isinstance(fault, OverLimit) or len(self._found) >= MAX_DIAGNOSTICS:
+        is_full = len(self._found) >= MAX_DIAGNOSTICS or self._faults >= _MAX_FAULTS_WITH_REPEATS
+        if isinstance(fault, OverLimit) or is_full:
             raise Stopped
 
     def warn(self, fault: Fault, calls: tuple[Note, ...] = ()) -> None:

@@ -5,10 +5,10 @@ from dataclasses import fields
 
 from obbydsl.diagnostics import Fault, did_you_mean
 from obbydsl.elaborate import catalog
-from obbydsl.elaborate.builder import Builder
 from obbydsl.elaborate.evaluator import called_function
 from obbydsl.elaborate.forms import Form
 from obbydsl.elaborate.given import described_property, inner_form, misplaced
+from obbydsl.elaborate.interpreter import Interpreter
 from obbydsl.elaborate.scope import Scope
 from obbydsl.elaborate.settings import settings_form
 from obbydsl.syntax import tree
@@ -17,10 +17,10 @@ from obbydsl.syntax import tree
 class Proofreader:
     """Checks kinds, properties, functions, and that each name is defined somewhere in the file."""
 
-    def __init__(self, builder: Builder, module: tree.Module) -> None:
-        self._builder = builder
+    def __init__(self, interpreter: Interpreter, module: tree.Module) -> None:
+        self._interpreter = interpreter
         self._module = module
-        self._scope: Scope = builder.files[module]
+        self._scope: Scope = interpreter.files[module]
         self._names: set[str] = set()
 
     def read(self) -> None:
@@ -35,7 +35,7 @@ class Proofreader:
             try:
                 self._entry(entry, form)
             except Fault as fault:
-                self._builder.runner.report.add(fault)
+                self._interpreter.runner.report.add(fault)
 
     def _entry(self, entry: tree.Entry, form: Form | None) -> None:
         if isinstance(entry, tree.Property):
@@ -59,7 +59,7 @@ class Proofreader:
             return settings_form(block)
         if kind == "group":
             return catalog.GROUP
-        return self._builder.definition(block.kind, self._scope).form
+        return self._interpreter.definition(block.kind, self._scope).form
 
     def _expression(self, expression: tree.Expression, bound: frozenset[str]) -> None:
         if isinstance(expression, tree.Name):

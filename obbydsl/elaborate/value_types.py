@@ -43,6 +43,8 @@ class ValueType:
             if not guess and (value in ("true", "false") or value.replace(".", "", 1).isdigit()):
                 return "take away the quotes"
             return guess and guess.replace("`", '"')
+        if unit_of(value) and self.example[-1].isalpha() and self.convert(1.0) is not None:
+            return f"write it as in `{self.example}`"
         if unit_of(value) and self.convert(1.0) is not None:
             return f"leave out the unit, or divide by `1{unit_of(value)}` to drop it"
         if self.example.startswith("(") and not isinstance(value, tuple):

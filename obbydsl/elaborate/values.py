@@ -133,7 +133,8 @@ def show(value: object) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(show, value))})"
     if isinstance(value, list):
-        return f"[{', '.join(map(show, value[:8]))}{', ...' if value[8:] else ''}]"
+        shown = [show(item)[:200] for item in value[:8]] + ["..."] * (len(value) > 8)
+        return f"[{', '.join(shown)}]"
     return value.name if isinstance(value, Draft | Assembly) else type_name(value)
 
 

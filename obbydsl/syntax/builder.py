@@ -9,7 +9,7 @@ from lark import Transformer
 
 from obbydsl.diagnostics import Fault, Span
 from obbydsl.syntax import tree
-from obbydsl.syntax.limits import MAX_EXPRESSION_DEPTH, MAX_NUMBER, MAX_TEXT_LENGTH
+from obbydsl.syntax.limits import MAX_EXPRESSION_DEPTH, MAX_NAME_LENGTH, MAX_NUMBER, MAX_TEXT_LENGTH
 from obbydsl.syntax.tokens import Token
 
 Children = list[Any]
@@ -147,11 +147,12 @@ def _extent(children: Children) -> tuple[Span, int]:
 
 
 def _name(token: Token) -> tree.Name:
-    if token.type != "STRING":
-        return tree.Name(token.span, 1, token.text)
-    text = _string(token)
+    text = _string(token) if token.type == "STRING" else token.text
     if not text:
         raise Fault("a name cannot be empty", token.span)
+    if len(text) > MAX_NAME_LENGTH:
+        message = f"this name is longer than the limit of {MAX_NAME_LENGTH:,} characters"
+        raise Fault(message, token.span)
     return tree.Name(token.span, 1, text)
 
 
@@ -175,7 +176,9 @@ def _number(token: Token) -> float:
     except ValueError:
         raise Fault(f"`{token.text}` is not a number", token.span) from None
     if value > MAX_NUMBER:
-        raise Fault(f"this number is over the limit of {MAX_NUMBER:g}", token.span)
+        raise Fault(
+            f"this number is not finite, or is over the limit of {MAX_NUMBER:g}", token.span
+        )
     if unit in ("s", "deg"):
         return tree.Measure(value, unit)
     if unit:

@@ -105,7 +105,7 @@ def _lines(tokens: list[Token]) -> Iterator[_Line]:
                 indent = indents[-1] + (not closes) + runs_on
             elif previous and not after_sign and _spaced(previous, token):
                 words.append(" ")
-            words.append(token.text)
+            words.append(_spelling(token))
             if closes:
                 indents.pop()
             elif token.text in CLOSERS:
@@ -113,6 +113,10 @@ def _lines(tokens: list[Token]) -> Iterator[_Line]:
             after_sign = token.text in ("-", "+") and not (previous and _ends_value(previous))
             previous = token
     yield _Line(indent if words else 0, "".join(words), comment)
+
+
+def _spelling(token: Token) -> str:
+    return token.text.replace(" ", "").replace(",", ", ") if token.type == "VECTOR" else token.text
 
 
 def _ends_value(token: Token) -> bool:

@@ -204,14 +204,38 @@ def _after_a_value(stumble: Stumble) -> Fault | None:
     return None
 
 
+def _roblox_constructor(stumble: Stumble) -> Fault | None:
+    helps = {"Vector3": "write a vector as `(x, y, z)`", "Color3": "write `rgb(red, green, blue)`"}
+    if stumble.back(2) != "." or stumble.back(3) not in helps:
+        return None
+    span = stumble.before[-3].span.to(stumble.before[-1].span)
+    return Fault(f"there is no `{stumble.back(3)}` in this language", span, helps[stumble.back(3)])
+
+
+def _broken_word(stumble: Stumble) -> Fault | None:
+    token, entry = stumble.token, stumble.entry
+    if stumble.back(1) == "." and len(entry) > 1 and entry[-2].type == "NUMBER":
+        return Fault("a decimal point needs a digit after it", entry[-2].span.to(entry[-1].span))
+    if [each.type for each in entry] == ["NAME", "NAME"] and token.type in (
+        "NAME",
+        "MINUS",
+        "NUMBER",
+    ):
+        help = 'join its words with `_`, or put it in quotes, as in `"my name"`'
+        return Fault("a name is one word", entry[1].span.to(token.span), help)
+    return None
+
+
 _SLIPS: tuple[Callable[[Stumble], Fault | None], ...] = (
     _stray_character,
     _foreign_comment,
     _unquoted_colour,
     _foreign_word,
+    _roblox_constructor,
     _unbalanced,
     _equals_sign,
     _after_a_word,
     _keyword_as_name,
     _after_a_value,
+    _broken_word,
 )

@@ -11,6 +11,7 @@ from lark import Lark, UnexpectedToken
 from obbydsl.diagnostics import MAX_DIAGNOSTICS, Diagnostic, Fault, SourceFile, Span
 from obbydsl.syntax import tree
 from obbydsl.syntax.builder import TreeBuilder
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.limits import MAX_NESTING
 from obbydsl.syntax.mistakes import Stumble, explain
 from obbydsl.syntax.tokens import Scanner, Token, significant
@@ -46,6 +47,7 @@ def keywords() -> list[str]:
     return sorted(text for text in _scanner().fixed if text.isalpha())
 
 
+@collector_paused()
 def parse(file: SourceFile) -> tree.Module:
     """Parse a file. After an error, it goes on from the next line that is not indented."""
     reader = _Reader(file)

@@ -6,30 +6,31 @@ from functools import partial
 from obbydsl.diagnostics import Fault, Note, did_you_mean
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.given import Given, misplaced
+from obbydsl.elaborate.groups import make_assembly
 from obbydsl.elaborate.overrides import override
-from obbydsl.elaborate.parts import Workshop
+from obbydsl.elaborate.parts import make_part
 from obbydsl.elaborate.placed import Placed
 from obbydsl.elaborate.program import Library, Program
 from obbydsl.elaborate.references import Directory
-from obbydsl.elaborate.report import AlreadyReported
+from obbydsl.elaborate.report import AlreadyReported, OverLimit
 from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.scope import Definition, Namespace, Outline, Scope
 from obbydsl.elaborate.settings import Settings
 from obbydsl.syntax import tree
+from obbydsl.syntax.limits import MAX_NAME_LENGTH
 
 
-class Builder:
+class Interpreter:
     """The state of one build of one variant."""
 
     def __init__(self, runner: Runner, library: Library, params: Mapping[str, object]) -> None:
         self.runner = runner
         self.library = library
         self.params = params
-        self.directory = Directory(runner.report)
+        self.directory = Directory(runner.report, runner.drafts)
         self.settings = Settings(runner)
         self.files: dict[tree.Module, Scope] = {}
         """The top-level scope of each file that has been run."""
-        self._workshop = Workshop(runner, self.directory)
         self._outlines: dict[tree.Entry, Outline] = {}
 
     def run_file(self, module: tree.Module, program: Program) -> Scope:
@@ -92,9 +93,13 @@ class Builder:
 
     def _make(self, block: tree.Block, scope: Scope) -> Placed:
         name = scope.name_for(block)
+        if len(name) > MAX_NAME_LENGTH:
+            message = f"this whole name is longer than the limit of {MAX_NAME_LENGTH:,} characters"
+            raise OverLimit(message, block.head, "each call or named group around it adds to it")
+        self.runner.report.spend(len(name) // 16, block.kind.span)
         if kind := catalog.KINDS.get(block.kind.text):
             given = Given(self.runner, block, kind.form, scope, name).read()
-            return self._workshop.part(given, kind)
+            return make_part(given, kind, self.directory)
         self.runner.report.spend(20, block.head)
         if block.kind.text == "group":
             return self._group(block, scope, name)
@@ -115,9 +120,8 @@ class Builder:
             else:
                 self._visit(entry, scope)
 
-        return self._workshop.assembly(
-            given, namespace, lambda: self.runner.run(rest, inner, visit, name)
-        )
+        fill = partial(self.runner.run, rest, inner, visit, name)
+        return make_assembly(given, self.directory, namespace, fill)
 
     def _call(self, block: tree.Block, scope: Scope, name: str) -> Placed:
         definition = self.definition(block.kind, scope)
@@ -134,7 +138,7 @@ class Builder:
             self._bind(obstacle, arguments, inner, name)
             self.runner.run(obstacle.body, inner, self._visit, name)
 
-        return self._workshop.assembly(given, namespace, fill)
+        return make_assembly(given, self.directory, namespace, fill)
 
     def _bind(
         self, obstacle: tree.Obstacle, arguments: Mapping[str, object], scope: Scope, name: str
@@ -210,5 +214,5 @@ def _unknown_kind(kind: tree.Name, obstacles: Iterable[str]) -> Fault:
             what = "a part" if home == "block" else f"`{home}`"
             return Fault(f"`{word}` belongs inside {what}", kind.span, help)
     known = [*catalog.KINDS, *catalog.SETTINGS, "group", *obstacles]
-    help = did_you_mean(catalog.SYNONYMS.get(word.lower(), word), known)
-    return Fault(f"unknown kind of part or obstacle `{word}`", kind.span, help)
+    guess = did_you_mean(catalog.SYNONYMS.get(word.lower(), word), known)
+    return Fault(f"unknown kind of part or obstacle `{word}`", kind.span, guess)
