@@ -14,13 +14,11 @@ from obbydsl.sim.kernels.broad_phase import (
 from obbydsl.sim.kernels.motion import body_at, body_now, material_travel
 from obbydsl.sim.kernels.shapes import gap_between
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, part_has, uses
-from obbydsl.sim.kernels.sweep import SLOP
+from obbydsl.sim.kernels.sweep import FLUSH, SLOP
 from obbydsl.sim.kernels.touch import touch
 from obbydsl.sim.kernels.vectors import flat, greater, lesser
 
 MAX_PUSHES = 24
-FLUSH = 1.0e-4
-"""A body that has sunk by less than this is left where it is: that is rounding."""
 
 
 @wp.func

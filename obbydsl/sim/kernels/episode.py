@@ -59,25 +59,41 @@ def begin_episode(world: Ref[World], level: int) -> None:
 
 
 @wp.func(inline=True)
-def act(world: Ref[World], action: wp.vec4i) -> None:
-    """Take one action (move, direction, turn, jump) in a running world."""
+def begin_action(world: Ref[World], action: wp.vec4i) -> Intent:
+    """Take up an action (move, direction, turn, jump), and return what each of its ticks does."""
     turn = int(action[2] == LEFT) - int(action[2] == RIGHT)
     world.character.heading = (world.character.heading + turn) & (HEADINGS - 1)
-    direction = forward(world, world.character.heading + 2 * action[1])
-    intent = Intent(direction * float(action[0] != 0), action[3] != 0)
-
     world.character.steps += 1
     world.character.touched = wp.uint64(0)
     world.character.against_wall = 0
     world.character.against_ceiling = 0
+    direction = forward(world, world.character.heading + 2 * action[1])
+    return Intent(direction * float(action[0] != 0), action[3] != 0)
+
+
+@wp.func(inline=True)
+def goes_on(world: Ref[World]) -> bool:
+    """After a tick: end the episode if its time is up, and tell whether it is still running."""
+    if world.character.outcome == RUNNING and world.character.tick >= world.level.tick_limit:
+        world.character.outcome = TIMED_OUT
+    return world.character.outcome == RUNNING
+
+
+@wp.func(inline=True)
+def end_action(world: Ref[World]) -> None:
+    recentre(world, world.character.position)
+
+
+@wp.func(inline=True)
+def act(world: Ref[World], action: wp.vec4i) -> None:
+    """Take one action in a running world."""
+    intent = begin_action(world, action)
     nearby = Nearby()
     for _ in range(world.level.ticks_per_action):
         tick(world, nearby, intent)
-        if world.character.outcome == RUNNING and world.character.tick >= world.level.tick_limit:
-            world.character.outcome = TIMED_OUT
-        if world.character.outcome != RUNNING:
+        if not goes_on(world):
             break
-    recentre(world, world.character.position)
+    end_action(world)
 
 
 @wp.func(inline=True)

@@ -9,7 +9,7 @@ from obbydsl.sim.kernels.contact import make_room, new_mover
 from obbydsl.sim.kernels.motion import body_now, is_present
 from obbydsl.sim.kernels.shapes import gap_between
 from obbydsl.sim.kernels.state import CRUSHED, UP, Mover, Ref, World, has
-from obbydsl.sim.kernels.sweep import Hit, is_floor, sweep_part
+from obbydsl.sim.kernels.sweep import is_floor, no_hit, sweep_part
 from obbydsl.sim.kernels.touch import end_episode
 
 ORIGIN_STRIDE = 64.0
@@ -51,7 +51,7 @@ def place_on(world: Ref[World], nearby: Ref[Nearby], part: int) -> None:
     if has(body.flags, SOLID):
         height = UP * (body.extent[1] + mover.half[1])
         mover.position += height
-        hit = Hit(NONE, 1.0, 1.0, wp.vec3())
+        hit = no_hit()
         sweep_part(world, mover, -height, part, body, hit)
         mover.position -= height * hit.share
         if is_floor(world, hit.normal) and is_present(world, part, body.flags):
