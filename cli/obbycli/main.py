@@ -8,8 +8,9 @@ import sys
 
 import typer
 
-from obbycli import check, fmt, levels, new
+from obbycli import check, demo, fmt, levels, new, train
 from obbycli.compile import compile_
+from obbycli.eval import eval_
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -17,11 +18,14 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(new.new)
 app.command()(check.check)
 app.command()(fmt.fmt)
 app.command()(levels.levels)
 app.command("compile")(compile_)
+app.command()(train.train)
+app.command("eval")(eval_)
 
 
 def main() -> None:

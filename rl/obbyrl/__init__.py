@@ -1,1 +1,22 @@
-"""Reinforcement learning on obbies."""
+"""Train agents on obbies with PPO, and measure what they learned."""
+
+from obbyrl.evaluation import Episode, Evaluation, evaluate
+from obbyrl.objectives import Objective, Samples, load_plugin, register_objective
+from obbyrl.runs import Run
+from obbyrl.session import Progress
+from obbyrl.training import create_run, resume, train
+
+__all__ = [
+    "Episode",
+    "Evaluation",
+    "Objective",
+    "Progress",
+    "Run",
+    "Samples",
+    "create_run",
+    "evaluate",
+    "load_plugin",
+    "register_objective",
+    "resume",
+    "train",
+]

@@ -1,0 +1,61 @@
+"""The live display of training. Where output is not a terminal, it is a line now and then."""
+
+from typing import TYPE_CHECKING, Self
+
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bars
+
+if TYPE_CHECKING:
+    from obbyrl import Progress
+
+SECONDS_BETWEEN_LINES = 10.0
+
+
+def describe(progress: "Progress") -> str:
+    speed = progress.steps / progress.seconds if progress.seconds else 0.0
+    success = "n/a" if progress.success_rate is None else f"{progress.success_rate:.0%}"
+    return (
+        f"{progress.steps / 1e6:.1f} M steps in {progress.seconds:.1f} s, "
+        f"{speed / 1e6:.2f} M steps/s, success {success}"
+    )
+
+
+class TrainingDisplay:
+    """A bar for the policy that is training, and a line for each that has finished."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, markup=False, highlight=False)
+        self._bars = Bars(
+            TextColumn("{task.description}", style="bold", markup=False),
+            BarColumn(bar_width=None),
+            TextColumn("{task.fields[figures]}", markup=False),
+            TimeRemainingColumn(compact=True),
+            console=self._console,
+            refresh_per_second=4,
+            transient=True,
+            disable=not self._console.is_terminal,
+        )
+        self._bar = self._bars.add_task("", total=None, figures="starting")
+        self._policy = ""
+        self._printed_at = 0.0
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._console.is_terminal:
+            self._bars.stop()
+
+    def show(self, progress: "Progress") -> None:
+        if progress.policy != self._policy:
+            self._policy, self._printed_at = progress.policy, progress.seconds
+            self._bars.reset(self._bar, total=progress.total_steps, description=progress.policy)
+        figures = describe(progress)
+        self._bars.update(self._bar, completed=progress.steps, figures=figures)
+        is_due = progress.seconds - self._printed_at >= SECONDS_BETWEEN_LINES
+        if progress.finished or (is_due and not self._console.is_terminal):
+            ending = " (reached its target)" if progress.reached_target else ""
+            self._console.print(f"{progress.policy}: {figures}{ending}", soft_wrap=True)
+            self._printed_at = progress.seconds

@@ -1,0 +1,84 @@
+"""Evaluating the policies of a run."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from obbydsl.compile import ObservationLayout
+from obbydsl.errors import UsageError
+from obbydsl.sim.device import resolve_device
+from obbyrl.evaluation.dtw import dtw_distance
+from obbyrl.evaluation.episodes import Player
+from obbyrl.evaluation.summary import Evaluation
+from obbyrl.hardware import torch_device
+from obbyrl.levels import Targets, load_families
+from obbyrl.policy import Policy
+from obbyrl.runs import Run
+from obbyrl.runs.checkpoints import read_checkpoint
+from obbyrl.runs.manifest import PolicyRecord
+
+MAX_EPISODES = 100_000
+
+logger = logging.getLogger("obby")
+
+
+def load_policy(
+    run: Run, record: PolicyRecord, checkpoint: int | None = None, device: Any = "cpu"
+) -> tuple[Policy, int]:
+    """A run's policy in float32, and the number of steps that it had trained for."""
+    saved = read_checkpoint(run.checkpoints(record).find(checkpoint))
+    inputs = ObservationLayout(record.sensors).size
+    place = torch_device(resolve_device(device))
+    policy = Policy(inputs, record.settings.width, record.settings.layers, device=place)
+    policy.load(saved.arrays)
+    return policy, saved.status.steps
+
+
+def evaluate(
+    run: Run | str | Path,
+    levels: Targets | None = None,
+    *,
+    params: Mapping[str, object] | None = None,
+    variants: Iterable[int] | None = None,
+    episodes: int = 1000,
+    checkpoint: int | None = None,
+    dtw: str = "exact",
+    seed: int = 0,
+    device: Any = "auto",
+) -> list[Evaluation]:
+    """Sample episodes of each policy on the levels that it trained on, or else on `levels`.
+
+    `checkpoint` is a milestone's number, from 1; by default, the latest is used. A level's
+    episodes are shared among its variants, each of which gets at least one.
+    """
+    run = run if isinstance(run, Run) else Run.open(run)
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
+    if not levels and (params or variants is not None):
+        raise UsageError("params and variants apply to other levels, so name those too")
+    dtw_distance(dtw)
+    numbers = (0,) if variants is None else variants
+    others = [each.scenes for each in load_families(levels, params, numbers)] if levels else []
+
+    evaluations = []
+    for record in _trained(run, checkpoint):
+        policy, steps = load_policy(run, record, checkpoint, device)
+        for scenes in others or map(run.scenes, record.levels):
+            player = Player(scenes, record.sensors, max(episodes, len(scenes)), device)
+            played = player.play(policy, seed)
+            evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw))
+    return evaluations
+
+
+def _trained(run: Run, checkpoint: int | None) -> list[PolicyRecord]:
+    """An unfinished run gives the policies that have the checkpoint. If none has, that fails."""
+    ready, lacking = [], []
+    for record in run.manifest.policies:
+        saved = run.checkpoints(record)
+        has_it = saved.newest() and len(saved.milestones()) >= (checkpoint or 0)
+        (ready if has_it else lacking).append(record)
+    if ready and lacking:
+        names = ", ".join(record.key for record in lacking)
+        logger.warning("Left out, since they have no such checkpoint: %s", names)
+    return ready or lacking

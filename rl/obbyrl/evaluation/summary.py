@@ -1,0 +1,95 @@
+"""The figures that a level's episodes give."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from obbydsl.files import replacing
+from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
+from obbyrl.evaluation.episodes import Episode
+from obbyrl.policy import HEAD_NAMES
+
+DTW_PATHS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """How one policy did on one level. A figure that is not available is None."""
+
+    name: str
+    policy: str
+    steps: int
+    """How long the policy had trained."""
+    episodes: Sequence[Episode]
+    dtw_method: str = "exact"
+
+    @property
+    def success_rate(self) -> float:
+        return sum(episode.won for episode in self.episodes) / len(self.episodes)
+
+    @property
+    def episode_length(self) -> float:
+        """The mean, in steps."""
+        return sum(len(episode.actions) for episode in self.episodes) / len(self.episodes)
+
+    @property
+    def entropy(self) -> dict[str, float]:
+        """Each head's mean over all the states that were visited, and their total."""
+        visited = np.concatenate([episode.entropies for episode in self.episodes])
+        heads = dict(zip(HEAD_NAMES, visited.mean(0, dtype=np.float64).tolist(), strict=True))
+        return {**heads, "total": sum(heads.values())}
+
+    @cached_property
+    def dtw(self) -> float | None:
+        """The mean over all pairs of up to 25 successful paths. Variants are compared apart."""
+        wins = defaultdict(list)
+        for episode in self.episodes:
+            if episode.won:
+                wins[episode.scene.variant].append(episode.positions)
+        distance = dtw_distance(self.dtw_method)
+        means = [mean_pairwise(paths[:DTW_PATHS], distance) for paths in wins.values()]
+        known = [mean for mean in means if mean is not None]
+        return sum(known) / len(known) if known else None
+
+    @property
+    def effective_routes(self) -> float | None:
+        """Not available: episodes carry no route labels."""
+        return None
+
+    def as_json(self) -> dict[str, Any]:
+        outcomes = Counter(episode.outcome.name.lower() for episode in self.episodes)
+        return {
+            "name": self.name,
+            "success_rate": self.success_rate,
+            "dtw": self.dtw,
+            "effective_routes": self.effective_routes,
+            "episode_length": self.episode_length,
+            "entropy": self.entropy,
+            "episodes": len(self.episodes),
+            "outcomes": dict(outcomes.most_common()),
+            "dtw_method": self.dtw_method,
+            "policy": self.policy,
+            "steps": self.steps,
+        }
+
+
+def write_trajectories(path: Path, evaluations: Sequence[Evaluation]) -> None:
+    """Write JSON Lines: an episode to a line."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        for evaluation in evaluations:
+            for episode in evaluation.episodes:
+                line = {
+                    "level": evaluation.name,
+                    "variant": episode.scene.variant,
+                    "policy": evaluation.policy,
+                    "outcome": episode.outcome.name.lower(),
+                    "positions": episode.positions.astype(float).round(3).tolist(),
+                    "actions": episode.actions.tolist(),
+                }
+                file.write(json.dumps(line, separators=(",", ":")) + "\n")

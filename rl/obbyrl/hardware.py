@@ -1,0 +1,92 @@
+"""How the learner uses a machine: its precision, its threads and its CUDA graphs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from typing import Any, Literal
+
+import torch
+import warp as wp
+
+from obbydsl.errors import UsageError
+from obbydsl.sim.device import usable_cores
+
+Job = Callable[[], None]
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+
+def torch_device(device: Any) -> torch.device:
+    """Torch's name for a Warp device."""
+    if device.is_cuda and not torch.cuda.is_available():
+        raise UsageError("this torch was built without CUDA: install one with it, or use the cpu")
+    return torch.device(str(device))
+
+
+def choose_precision(
+    wanted: Literal["auto", "fp32", "bf16"], device: Any
+) -> Literal["fp32", "bf16"]:
+    """`auto` is bf16 where the hardware has it. Emulated, it is ten times slower than fp32."""
+    if wanted != "auto":
+        return wanted
+    if device.is_cuda:
+        return "bf16" if device.arch >= 80 else "fp32"
+    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+@contextmanager
+def computing_on(device: Any) -> Iterator[None]:
+    """Give torch one thread, as ours share out the cores, and on CUDA put it on Warp's stream."""
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
+        if device.is_cuda:
+            stack.enter_context(torch.cuda.stream(wp.stream_to_torch(device)))
+        yield
+
+
+class Workers:
+    """Runs independent jobs side by side. Torch and Warp both release the GIL while they work."""
+
+    def __init__(self, threads: int | None) -> None:
+        if threads is not None and threads < 1:
+            raise UsageError(f"the number of threads must be at least 1, not {threads}")
+        self.threads = threads or usable_cores()
+        self._pool = ThreadPoolExecutor(self.threads, "obbyrl", torch.set_num_threads, (1,))
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        count = min(self.threads, len(jobs))
+        mine, *others = (jobs[first::count] for first in range(count))
+        running = [self._pool.submit(_run_in_turn, share) for share in others]
+        try:
+            _run_in_turn(mine)
+        finally:
+            wait(running)
+        for future in running:
+            future.result()
+
+
+def _run_in_turn(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        job()
+
+
+class Graphed:
+    """A job on fixed tensors, with no host sync. On CUDA, its second call captures a graph."""
+
+    def __init__(self, job: Job, device: Any) -> None:
+        self._job = job
+        self._device = device
+        self._warm = False
+        self._graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self) -> None:
+        if not (self._device.is_cuda and self._warm):
+            self._job()
+            self._warm = True
+            return
+        if self._graph is None:
+            self._graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self._graph, stream=wp.stream_to_torch(self._device)):
+                self._job()
+        self._graph.replay()

@@ -1,0 +1,43 @@
+"""Applying each level's objective to that level's own samples."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+
+from obbydsl.errors import ObbyError
+from obbyrl.objectives.base import Levels, Objective, Samples
+
+
+class LevelObjectives:
+    """The objectives of the levels that share a policy. Their terms are averaged."""
+
+    def __init__(self, objectives: Sequence[Objective], device: torch.device) -> None:
+        self.objectives = objectives
+        self.vectorised = all(objective.vectorised for objective in objectives)
+        self._scales = torch.zeros(len(objectives), device=device)
+        self._calls: list[tuple[Objective, Levels]] = []
+        for first, objective in enumerate(objectives):
+            if not objective.vectorised:
+                self._calls.append((objective, first))
+            elif objectives.index(objective) == first:
+                levels = [level for level, other in enumerate(objectives) if other == objective]
+                everyone = len(levels) == len(objectives)
+                picks = slice(None) if everyone else torch.tensor(levels, device=device)
+                self._calls.append((objective, picks))
+
+    def rescale(self, progress: float, mean_entropies: Sequence[float]) -> list[float]:
+        """Ask each objective for its weight in the coming updates."""
+        levels = zip(self.objectives, mean_entropies, strict=True)
+        scales = [float(objective.scale(progress, entropy)) for objective, entropy in levels]
+        self._scales.copy_(torch.tensor(scales) / len(scales))
+        return scales
+
+    def add_to(self, loss: torch.Tensor, samples: Callable[[Levels], Samples]) -> torch.Tensor:
+        for objective, levels in self._calls:
+            scales = self._scales[levels]
+            term = objective.loss(samples(levels))
+            if not isinstance(term, torch.Tensor) or term.shape != scales.shape:
+                name = type(objective).__name__
+                raise ObbyError(f"`{name}.loss` must return a tensor with one number per level")
+            loss = loss + (term * scales).sum()
+        return loss

@@ -1,0 +1,74 @@
+"""Objectives by name: the built-in ones, and those that plugins add."""
+
+import re
+import runpy
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.scene import ObjectiveChoice
+from obbyrl.objectives.base import Objective
+from obbyrl.objectives.entropy import Bonus, Moments, NoObjective
+from obbyrl.parsing import parse_assignments, unknown, validate
+
+Kind = TypeVar("Kind", bound=type[Objective])
+
+BUILT_IN: dict[str, type[Objective]] = {"none": NoObjective, "bonus": Bonus, "moments": Moments}
+OBJECTIVES = dict(BUILT_IN)
+
+COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
+
+
+def register_objective(name: str) -> Callable[[Kind], Kind]:
+    """A class decorator that makes an objective selectable by `name`."""
+
+    def register(kind: Kind) -> Kind:
+        if name in BUILT_IN:
+            raise UsageError(f"`{name}` is a built-in objective: choose another name")
+        if not issubclass(kind, Objective) or kind.__abstractmethods__:
+            raise UsageError(f"the objective `{name}` must subclass Objective and define `loss`")
+        kind.model_rebuild()
+        OBJECTIVES[name] = kind
+        return kind
+
+    return register
+
+
+def load_plugin(path: Path) -> None:
+    """Run a Python file that registers objectives. Nothing but an explicit request may do this."""
+    if not path.is_file():
+        raise UsageError(f"there is no plugin file {path}")
+    try:
+        runpy.run_path(str(path))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f":{frame.lineno}" for frame in frames if frame.filename == str(path)]
+        place = f"{path}{lines[-1] if lines else ''}"
+        raise ObbyError(f"{place}: the plugin failed: {type(error).__name__}: {error}") from error
+
+
+def parse_objective(given: str | Mapping[str, Any], where: str) -> ObjectiveChoice:
+    """Read `NAME[:KEY=VALUE,...]`, or a table with a `name` beside the parameters."""
+    if isinstance(given, str):
+        name, _, rest = given.partition(":")
+        assignments = filter(str.strip, COMMA_OUTSIDE_BRACKETS.split(rest))
+        given = {**parse_assignments(assignments, where), "name": name.strip()}
+    parameters = {key: value for key, value in given.items() if key != "name"}
+    fields = {"name": given.get("name"), "parameters": parameters}
+    return validate(ObjectiveChoice, fields, "field", f"{where}: the objective's")
+
+
+def create_objective(choice: ObjectiveChoice, where: str = "objective") -> Objective:
+    if choice.name not in OBJECTIVES:
+        fault = unknown("objective", choice.name, OBJECTIVES)
+        raise UsageError(f"{where}: {fault} (--plugin FILE adds others)")
+    kind = OBJECTIVES[choice.name]
+    return validate(kind, choice.parameters, "parameter", f"{where}: objective `{choice.name}`")
+
+
+def with_all_parameters(choice: ObjectiveChoice, where: str) -> ObjectiveChoice:
+    """The same choice with its defaults written out, so that it outlives a change to them."""
+    parameters = create_objective(choice, where).model_dump(mode="json", exclude_none=True)
+    return ObjectiveChoice(name=choice.name, parameters=parameters)

@@ -1,0 +1,69 @@
+"""A trainer's whole state as named arrays, so that it goes on exactly where it stopped."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from obbydsl.sim import Snapshot
+from obbyrl.hardware import computing_on
+from obbyrl.policy import copy_arrays
+from obbyrl.ppo.trainer import Trainer
+
+logger = logging.getLogger("obby")
+
+
+def save_state(trainer: Trainer) -> dict[str, NDArray[Any]]:
+    with computing_on(trainer.device):
+        tensors = _learned(trainer) | _earnings(trainer)
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+    return arrays | _worlds(trainer, trainer.simulator.save()) | {"recent": trainer.recent.sums}
+
+
+def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int) -> None:
+    """Worlds that another device or version laid out differently start new episodes."""
+    trainer.iteration = steps // trainer.layout.steps_per_rollout
+    snapshot = trainer.simulator.save()
+    worlds = _worlds(trainer, snapshot)
+    with computing_on(trainer.device):
+        copy_arrays(arrays, _learned(trainer))
+        trainer.policy.refresh()
+        if not _fit(worlds, arrays):
+            logger.warning("The saved worlds do not fit this simulator, so episodes start anew.")
+            return
+        copy_arrays(arrays, _earnings(trainer))
+    trainer.recent.sums = arrays["recent"]
+    snapshot.memory[...] = arrays["worlds.memory"]
+    for name in snapshot.characters.dtype.names or ():
+        snapshot.characters[name] = arrays[f"worlds.character.{name}"]
+    trainer.simulator.restore(snapshot)
+
+
+def _learned(trainer: Trainer) -> dict[str, torch.Tensor]:
+    optimiser = {f"adam.{name}": each for name, each in trainer.updates.optimiser.state.items()}
+    return trainer.policy.named_weights() | optimiser
+
+
+def _earnings(trainer: Trainer) -> dict[str, torch.Tensor]:
+    return {f"earned.{shard}": rollout.earned for shard, rollout in enumerate(trainer.rollouts)}
+
+
+def _worlds(trainer: Trainer, snapshot: Snapshot) -> dict[str, NDArray[Any]]:
+    characters = snapshot.characters
+    signature = f"{snapshot.fingerprint} {trainer.layout.shards}".encode()
+    return {
+        "worlds.signature": np.frombuffer(signature, np.uint8),
+        "worlds.memory": snapshot.memory,
+        **{
+            f"worlds.character.{name}": np.ascontiguousarray(characters[name])
+            for name in characters.dtype.names or ()
+        },
+    }
+
+
+def _fit(fresh: Mapping[str, NDArray[Any]], saved: Mapping[str, NDArray[Any]]) -> bool:
+    alike = all(name in saved and saved[name].shape == each.shape for name, each in fresh.items())
+    return alike and np.array_equal(fresh["worlds.signature"], saved["worlds.signature"])

@@ -1,0 +1,98 @@
+"""Learning from a rollout: each shard's gradient, and one step of Adam on their mean."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch.optim.adam import adam
+
+from obbydsl.scene import Training
+from obbyrl.hardware import Graphed, Job, Workers
+from obbyrl.objectives import Samples
+from obbyrl.objectives.levels import LevelObjectives
+from obbyrl.policy import Policy
+from obbyrl.ppo.layout import Layout
+from obbyrl.ppo.loss import FusedLoss, Scratch, experience_of
+from obbyrl.ppo.rollout import Rollout
+
+
+class Optimiser:
+    """Adam on a policy's flat weights, with its whole state in plain tensors."""
+
+    def __init__(self, policy: Policy, max_gradient_norm: float) -> None:
+        self._policy = policy
+        self._max_gradient_norm = max_gradient_norm
+        self.learning_rate = policy.weights.new_zeros(())
+        self.state = {
+            "mean": torch.zeros_like(policy.weights),
+            "mean_square": torch.zeros_like(policy.weights),
+            "steps": policy.weights.new_zeros(()),
+        }
+
+    def step(self, gradient: torch.Tensor) -> None:
+        gradient = gradient * (self._max_gradient_norm / gradient.norm()).clamp(max=1)
+        adam(
+            [self._policy.weights],
+            [gradient],
+            [self.state["mean"]],
+            [self.state["mean_square"]],
+            [],
+            [self.state["steps"]],
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.99,
+            lr=self.learning_rate,
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
+        self._policy.refresh()
+
+
+class Updates:
+    """A job for each minibatch, which takes one step on it."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        rollouts: Sequence[Rollout],
+        objectives: LevelObjectives,
+        settings: Training,
+        layout: Layout,
+        workers: Workers,
+        device: Any,
+    ) -> None:
+        self.optimiser = Optimiser(policy, settings.max_gradient_norm)
+        self._policy = policy
+        self._objectives = objectives
+        self._layout = layout
+        self._workers = workers
+        self._gradients = policy.weights.new_zeros((layout.shards, len(policy.weights)))
+
+        scratch = cache(lambda shard, rows: Scratch(rows, policy.weights.device))
+        self.minibatches: list[Job] = []
+        for steps in layout.minibatch_steps():
+            pieces: list[Job] = []
+            for shard, rollout in enumerate(rollouts):
+                observations = rollout.observations[steps].flatten(0, 1)
+                experience = experience_of(rollout, steps, settings)
+                fused = FusedLoss(experience, scratch(shard, len(observations)), device)
+                pieces.append(partial(self._find_gradient, shard, observations, fused))
+            update = partial(self._update, pieces)
+            self.minibatches.append(Graphed(update, device) if objectives.vectorised else update)
+
+    def _update(self, pieces: Sequence[Job]) -> None:
+        self._workers.run(pieces)
+        self.optimiser.step(self._gradients.mean(0))
+
+    def _find_gradient(self, shard: int, observations: torch.Tensor, fused: FusedLoss) -> None:
+        shape = (-1, self._layout.levels, self._layout.worlds_per_level)
+        with torch.enable_grad():  # type: ignore[no-untyped-call]
+            outputs = self._policy(observations)
+            losses, log_probability, entropy = fused(outputs)
+            samples = partial(Samples, entropy, log_probability, outputs, shape)
+            loss = self._objectives.add_to(losses.mean(), samples)
+        gradients = torch.autograd.grad(loss, self._policy.working)
+        self._gradients[shard].copy_(torch.cat([gradient.flatten() for gradient in gradients]))

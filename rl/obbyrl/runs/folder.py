@@ -1,0 +1,149 @@
+"""A run's folder.
+
+run.json
+levels/KEY/scenes.jsonl        a line for each variant
+levels/KEY/sources/
+policies/KEY/metrics.csv       and TensorBoard's events
+policies/KEY/checkpoints/
+"""
+
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.files import write_text
+from obbydsl.lookup import STANDARD_LIBRARY
+from obbydsl.scene import Scene
+from obbyrl.levels import Family
+from obbyrl.runs.checkpoints import Checkpoints
+from obbyrl.runs.manifest import FORMAT, LevelRecord, Manifest, PolicyRecord
+
+MANIFEST = "run.json"
+LOCK = ".lock"
+STAGING = ".partial-levels"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run on disk. Reading one executes nothing from it."""
+
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def create(cls, folder: Path, manifest: Manifest, families: Sequence[Family]) -> Self:
+        """Start a run in a folder that is new or empty."""
+        run = cls(folder, manifest)
+        with _writing(folder):
+            _check_vacant(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            with run.locked():
+                _check_vacant(folder)
+                shutil.rmtree(folder / STAGING, ignore_errors=True)
+                for family in families:
+                    _write_family(folder / STAGING / family.key, family)
+                (folder / STAGING).rename(folder / "levels")
+                run.write_manifest()
+        return run
+
+    @classmethod
+    def open(cls, folder: str | Path) -> Self:
+        path = Path(folder) / MANIFEST
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on some errors.)
+            raise UsageError(f"{folder} is not a run: it has no {MANIFEST}")
+        with _reading(path):
+            fields = json.loads(path.read_bytes())
+            if isinstance(fields, dict) and fields.get("version", FORMAT) > FORMAT:
+                raise ObbyError(f"{folder} was written by a later version of obby: upgrade to it")
+            return cls(Path(folder), Manifest.model_validate(fields))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes from training here. The lock ends with its process."""
+        lock = FileLock(self.folder / LOCK, blocking=False)
+        with _writing(self.folder):
+            try:
+                lock.acquire()
+            except Timeout:
+                raise ObbyError(f"another process is training in {self.folder}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_manifest(self) -> None:
+        write_text(self.folder / MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")
+
+    def scenes(self, level: LevelRecord) -> tuple[Scene, ...]:
+        """A level's variants, exactly as they were trained on."""
+        path = self.folder / "levels" / level.key / "scenes.jsonl"
+        with _reading(path):
+            lines = [line for line in path.read_bytes().splitlines() if line.strip()]
+            return tuple(Scene.model_validate_json(line) for line in lines or [b""])
+
+    def policy_folder(self, policy: PolicyRecord) -> Path:
+        return self.folder / "policies" / policy.key
+
+    def checkpoints(self, policy: PolicyRecord) -> Checkpoints:
+        return Checkpoints(self.policy_folder(policy) / "checkpoints")
+
+
+def unused_folder(name: str) -> Path:
+    """`runs/NAME`, or else the first of `runs/NAME-2` and so on that is not there."""
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(path for each in names if not os.path.lexists(path := Path("runs", each)))
+
+
+def _check_vacant(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise UsageError(
+            f"{folder} already holds a run: choose another folder, "
+            f"or go on with `obby train --resume {folder}`"
+        )
+    if folder.exists() and {path.name for path in folder.iterdir()} - {LOCK, STAGING}:
+        raise UsageError(f"{folder} is not empty: a run needs a folder of its own")
+
+
+def _write_family(folder: Path, family: Family) -> None:
+    lines = [scene.model_dump_json() + "\n" for scene in family.scenes]
+    write_text(folder / "scenes.jsonl", "".join(lines))
+    # The level's own files keep their places, so that their imports still work.
+    own = [path.resolve() for path in family.sources if path.parent != STANDARD_LIBRARY]
+    root = Path(os.path.commonpath([path.parent for path in own])) if own else folder
+    for path, text in family.sources.items():
+        if path.parent == STANDARD_LIBRARY:
+            write_text(folder / "std" / path.name, text)
+        else:
+            write_text(folder / "sources" / path.resolve().relative_to(root), text)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ObbyError(f"cannot write a run in {folder}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "its content"
+        raise ObbyError(f"{path} is damaged: {place}: {fault['msg']}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ObbyError(f"{path} is damaged: {error}") from error

@@ -1,0 +1,47 @@
+"""`run.json`: a run's description of itself."""
+
+import platform
+from datetime import datetime
+from importlib.metadata import version
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from obbydsl.scene import ObjectiveChoice, Sensors, Training
+from obbydsl.scene.base import Frozen
+
+FORMAT = 1
+
+Key = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
+"""The name of a folder inside the run. It cannot lead out of it."""
+
+
+class LevelRecord(Frozen):
+    key: Key
+    name: str
+    objective: ObjectiveChoice
+
+
+class PolicyRecord(Frozen):
+    key: Key
+    settings: Training
+    """Every setting, defaults too, but the objective: each level has its own."""
+    sensors: Sensors
+    levels: tuple[LevelRecord, ...] = Field(min_length=1)
+    precision: Literal["fp32", "bf16"]
+    """What training began with. Each checkpoint records its own."""
+
+
+class Manifest(Frozen):
+    version: Literal[1] = 1
+    algorithm: Literal["ppo"] = "ppo"
+    created: datetime
+    software: dict[str, str]
+    device: str
+    params: dict[str, str]
+    policies: tuple[PolicyRecord, ...] = Field(min_length=1)
+
+
+def software_versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("obby", "torch", "warp-lang", "numpy")}
+    return {**packages, "python": platform.python_version(), "platform": platform.platform()}

@@ -1,0 +1,123 @@
+"""Training one policy of a run: the loop, with its metrics, checkpoints and ways to stop."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from obbyrl.interrupts import deferring_interrupts
+from obbyrl.ppo.state import load_state, save_state
+from obbyrl.ppo.target import SuccessTarget
+from obbyrl.ppo.trainer import Task, Trainer
+from obbyrl.runs import Run
+from obbyrl.runs.checkpoints import Checkpoint, Status, read_checkpoint
+from obbyrl.runs.manifest import PolicyRecord
+from obbyrl.runs.metrics import MetricsLog
+
+MILESTONES = 10
+SECONDS_BETWEEN_SAVES = 10.0
+ROWS_PER_DOUBLING = 64
+"""Metrics thin out as a run goes on, so that a long one's stay small."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a policy's training stands after a rollout."""
+
+    policy: str
+    steps: int
+    total_steps: int
+    seconds: float
+    success_rate: float | None
+    """Of the latest training episodes, averaged over the levels."""
+    reached_target: bool
+    finished: bool
+
+
+Watcher = Callable[[Progress], None]
+
+
+class Session:
+    """Goes on from the policy's newest checkpoint, if it has one."""
+
+    def __init__(self, run: Run, record: PolicyRecord, device: Any, threads: int | None) -> None:
+        self._record = record
+        self._checkpoints = run.checkpoints(record)
+        self._checkpoints.sweep()
+        tasks = [Task(level.key, run.scenes(level), level.objective) for level in record.levels]
+        self._trainer = Trainer(tasks, record.settings, device=device, threads=threads)
+        self._target = SuccessTarget(self._trainer, record.sensors)
+        self._seconds = 0.0
+        self._reached_target = False
+        if newest := self._checkpoints.newest():
+            self._restore(read_checkpoint(newest))
+        self._log = MetricsLog(run.policy_folder(record), self._trainer.steps)
+        self._saved_at = self._seconds
+
+    @property
+    def finished(self) -> bool:
+        return self._reached_target or self._trainer.iteration >= self._trainer.iterations
+
+    def run(self, watcher: Watcher) -> None:
+        began = time.perf_counter() - self._seconds
+        watcher(self._progress())
+        with deferring_interrupts() as interrupted:
+            stopping = False
+            while not (self.finished or stopping):
+                self._trainer.iterate()
+                self._reached_target = self._target.is_reached()
+                self._seconds = time.perf_counter() - began
+                watcher(self._progress())
+                stopping = interrupted.is_set()
+                self._keep_records(stopping)
+
+    def _keep_records(self, stopping: bool) -> None:
+        done, total = self._trainer.iteration, self._trainer.iterations
+        milestone = self.finished or done * MILESTONES // total > (done - 1) * MILESTONES // total
+        spacing = 1 << (done // (2 * ROWS_PER_DOUBLING)).bit_length()
+        if milestone or done % spacing == 0:
+            self._write_metrics()
+        if milestone or stopping or self._seconds - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self._checkpoints.save(self._checkpoint(), milestone=milestone)
+            self._saved_at = self._seconds
+
+    def _write_metrics(self) -> None:
+        steps = self._trainer.steps
+        levels = zip(self._record.levels, self._trainer.metrics(), strict=True)
+        self._log.add(
+            [
+                {"steps": steps, "level": level.key, "seconds": self._seconds, **metrics}
+                for level, metrics in levels
+            ]
+        )
+
+    def _checkpoint(self) -> Checkpoint:
+        status = Status(
+            steps=self._trainer.steps,
+            seconds=self._seconds,
+            reached_target=self._reached_target,
+            next_check=self._target.next_check,
+            precision=self._trainer.precision,
+            device=str(self._trainer.device),
+        )
+        return Checkpoint(status, save_state(self._trainer))
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        load_state(self._trainer, checkpoint.arrays, checkpoint.status.steps)
+        self._seconds = checkpoint.status.seconds
+        self._reached_target = checkpoint.status.reached_target
+        self._target.next_check = checkpoint.status.next_check
+
+    def _progress(self) -> Progress:
+        trainer = self._trainer
+        rates = [trainer.recent.means(level)["success_rate"] for level in range(len(trainer.tasks))]
+        known = [rate for rate in rates if rate is not None]
+        return Progress(
+            policy=self._record.key,
+            steps=trainer.steps,
+            total_steps=trainer.iterations * trainer.layout.steps_per_rollout,
+            seconds=self._seconds,
+            success_rate=sum(known) / len(rates) if known else None,
+            reached_target=self._reached_target,
+            finished=self.finished,
+        )

@@ -1,0 +1,88 @@
+"""Starting a run, and going on with one."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from obbydsl.sim.device import resolve_device
+from obbyrl.hardware import torch_device
+from obbyrl.levels import Targets, load_families
+from obbyrl.objectives import create_objective
+from obbyrl.planning import plan_run
+from obbyrl.runs import Run
+from obbyrl.runs.folder import unused_folder
+from obbyrl.session import Session, Watcher
+from obbyrl.settings import Experiment, check_settings, read_experiment
+
+
+def create_run(
+    levels: Targets,
+    out: str | Path | None = None,
+    *,
+    params: Mapping[str, object] | None = None,
+    variants: Iterable[int] = (0,),
+    shared: bool = False,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: Any = "auto",
+) -> Run:
+    """Check everything, and write a run's folder with nothing trained yet. See `train`."""
+    flags = check_settings(settings or {}, "settings")
+    families = load_families(levels, params, variants)
+    experiment = Experiment() if config is None else read_experiment(Path(config), families)
+    device = resolve_device(device)
+    torch_device(device)
+    manifest = plan_run(families, experiment, flags, params or {}, shared, device)
+    name = families[0].key if len(families) == 1 else "suite"
+    return Run.create(unused_folder(name) if out is None else Path(out), manifest, families)
+
+
+def resume(
+    run: Run | str | Path,
+    *,
+    device: Any = "auto",
+    threads: int | None = None,
+    watcher: Watcher = lambda progress: None,
+) -> Run:
+    """Train whatever is left of a run. On the CPU, it ends just as an unbroken one would."""
+    run = run if isinstance(run, Run) else Run.open(run)
+    for policy in run.manifest.policies:
+        for level in policy.levels:
+            create_objective(level.objective, f"the level `{level.name}`")
+    with run.locked():
+        for policy in run.manifest.policies:
+            Session(run, policy, device, threads).run(watcher)
+    return run
+
+
+def train(
+    levels: Targets,
+    out: str | Path | None = None,
+    *,
+    params: Mapping[str, object] | None = None,
+    variants: Iterable[int] = (0,),
+    shared: bool = False,
+    config: str | Path | None = None,
+    device: Any = "auto",
+    threads: int | None = None,
+    watcher: Watcher = lambda progress: None,
+    **settings: Any,
+) -> Run:
+    """Train on levels, folders, suites or scenes, into the folder `out` (by default, in `runs/`).
+
+    Each level gets a policy for all its `variants`, unless one is `shared`. Other keywords are
+    the settings of a `train` block, which override the level's and those of the TOML file
+    `config`; `objective` may be text such as `"moments:order=2"`. `watcher` is called after each
+    rollout.
+    """
+    run = create_run(
+        levels,
+        out,
+        params=params,
+        variants=variants,
+        shared=shared,
+        config=config,
+        settings=settings,
+        device=device,
+    )
+    return resume(run, device=device, threads=threads, watcher=watcher)
