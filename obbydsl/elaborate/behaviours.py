@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from obbydsl.diagnostics import Fault
-from obbydsl.elaborate.course import ZERO, Frame, turned
+from obbydsl.elaborate.course import ZERO, Frame, rounded, turned
 from obbydsl.elaborate.given import Given, Reference
 from obbydsl.elaborate.placed import Draft
 from obbydsl.scene import Move, Spin
@@ -66,19 +66,19 @@ def tilt(part: Draft, matrix: Matrix, centre: Vec3) -> None:
     """Turn a part, with its motions, about its group's centre."""
 
     def moved(point: Vec3) -> Vec3:
-        return add(centre, transform(matrix, subtract(point, centre)))
+        return rounded(add(centre, transform(matrix, subtract(point, centre))))
 
     def tilted(motion: Any) -> BaseModel:
         if isinstance(motion, Move):
-            return motion.model_copy(update={"by": transform(matrix, motion.by)})
-        changes = {"axis": transform(matrix, motion.axis), "pivot": moved(motion.pivot)}
+            return motion.model_copy(update={"by": rounded(transform(matrix, motion.by))})
+        changes = {"axis": rounded(transform(matrix, motion.axis)), "pivot": moved(motion.pivot)}
         copy: BaseModel = motion.model_copy(update=changes)
         return copy
 
     fields = part.fields
     angles = rotation_angles(compose(matrix, rotation_matrix(fields["rotation"])))
     fields["position"] = moved(fields["position"])
-    fields["rotation"] = tuple(round(angle, 9) + 0.0 for angle in angles)
+    fields["rotation"] = rounded(angles)
     if "motions" in fields:
         fields["motions"] = tuple(replace(m, record=tilted(m.record)) for m in fields["motions"])
 
@@ -87,10 +87,10 @@ def _motion(given: Given, model: type[BaseModel], centre: Frame) -> Behaviour:
     values = {name: value for name, value in given.values.items() if name != "period"}
     values["repeat"], values["duration"] = _timing(given, model)
     if model is Move:
-        values["by"] = turned(values["by"], centre.yaw)
+        values["by"] = rounded(turned(values["by"], centre.yaw))
     else:
-        values["axis"] = turned(values.get("axis", (0.0, 1.0, 0.0)), centre.yaw)
-        values["pivot"] = centre.to_world(values.get("pivot", ZERO))
+        values["axis"] = rounded(turned(values.get("axis", (0.0, 1.0, 0.0)), centre.yaw))
+        values["pivot"] = rounded(centre.to_world(values.get("pivot", ZERO)))
     return behaviour(given, model, values)
 
 

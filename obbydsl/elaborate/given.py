@@ -15,6 +15,7 @@ from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.scope import Scope
 from obbydsl.elaborate.value_types import ANYTHING, PART, PARTS, PLAIN
 from obbydsl.elaborate.values import List, show
+from obbydsl.scene.base import MAX_COORDINATE
 from obbydsl.syntax import tree
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -157,7 +158,10 @@ def record(
         problem = error.errors()[0]
         key = str(problem["loc"][0]) if problem["loc"] else ""
         name = _WRITTEN_AS[key] if _WRITTEN_AS.get(key) in spans else key
-        raise Fault(in_plain_words(problem, name), spans.get(name, head)) from None
+        message = in_plain_words(problem, name)
+        if name == "position":
+            message = f"this is farther from the origin than the limit of {MAX_COORDINATE:,.0f}"
+        raise Fault(message, spans.get(name, head)) from None
 
 
 def in_plain_words(problem: ErrorDetails, name: str) -> str:

@@ -85,6 +85,6 @@ def _pose(fields: dict[str, Any], box: Box, values: dict[str, Any]) -> Box:
     if fields.get("pushable"):  # A crate is always square to the world.
         box = box._replace(yaw=round(box.yaw / 90) * 90.0)
     x, y, z = values.get("rotate", ZERO)
-    fields["position"] = box.position
-    fields["rotation"] = (x, course.wrapped(y + box.yaw) if box.yaw else y, z)
+    fields["position"] = course.rounded(box.position)
+    fields["rotation"] = course.rounded((x, course.wrapped(y + box.yaw) if box.yaw else y, z))
     return box

@@ -78,7 +78,7 @@ def known(value: object) -> object:
 
 def check_length(count: float) -> None:
     if count > MAX_LIST_ITEMS:
-        raise Unfit(f"this list has {count:,.0f} items, over the limit of {MAX_LIST_ITEMS:,}")
+        raise Unfit(f"this list has more items than the limit of {MAX_LIST_ITEMS:,}")
 
 
 def unit_of(value: object) -> str:

@@ -38,7 +38,7 @@ def test_the_gap_along_any_heading_is_as_written(turn, gap, width, length):
         sin, cos = math.sin(math.radians(turn)), math.cos(math.radians(turn))
         return [-x * sin - z * cos for x, _, z in made[name].corners]
 
-    assert min(along("a")) - max(along("spawn")) == approx(gap, abs=1e-9)
+    assert min(along("a")) - max(along("spawn")) == approx(gap, abs=1e-8)
 
 
 def test_a_round_part_has_the_same_edge_at_every_heading():
@@ -234,3 +234,7 @@ def test_so_far_is_the_box_around_all_parts():
         "block { right: 10 }\nlava sea { at: so_far.position - (0, 9, 0), size: so_far.size }"
     )
     assert (made["sea"].position, made["sea"].size) == ((4, -9, -2), (16, 1, 12))
+
+
+def test_positions_hold_no_noise_of_arithmetic():
+    assert parts("block { right: 0.1 }\nblock a { right: 0.2 }")["a"].position == (0.3, 0, -10)
