@@ -54,9 +54,9 @@ def check_start(
     centre = (x, feet + character.size[1] / 2, z)
     for part, draft in zip(parts, drafts, strict=True):
         fault = None
-        if part.kill and (part is spawn or _overlaps(part, centre, character.size, _SLACK)):
+        if part.kill and (part is spawn or overlaps(part, centre, character.size, _SLACK)):
             fault = f"the character spawns touching `{part.name}`, which kills"
-        elif part.solid and _overlaps(part, centre, character.size, -_SLACK):
+        elif part.solid and overlaps(part, centre, character.size, -_SLACK):
             fault = f"the character spawns inside `{part.name}`"
         if fault:
             help = f"it stands on the spawn's centre, and is {character.size[1]:g} studs tall"
@@ -65,7 +65,7 @@ def check_start(
             return
 
 
-def _overlaps(part: Part, centre: Vec3, size: Vec3, margin: float) -> bool:
+def overlaps(part: Part, centre: Vec3, size: Vec3, margin: float) -> bool:
     """Whether a part, as an episode starts, reaches within `margin` of an upright box."""
     offset = subtract(part.position, centre)
     if math.hypot(*offset) > (math.hypot(*part.size) + math.hypot(*size)) / 2 + _SLACK:
