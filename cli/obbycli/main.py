@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from obbycli import check, demo, fmt, levels, new, train
+from obbycli import check, demo, fmt, levels, lsp, new, train
 from obbycli.compile import compile_
 from obbycli.eval import eval_
 from obbydsl.errors import ObbyError, UsageError
@@ -23,6 +23,7 @@ app.command()(new.new)
 app.command()(check.check)
 app.command()(fmt.fmt)
 app.command()(levels.levels)
+app.command()(lsp.lsp)
 app.command("compile")(compile_)
 app.command()(train.train)
 app.command("eval")(eval_)

@@ -1,0 +1,1 @@
+"""The language server, which `obby lsp` runs."""
