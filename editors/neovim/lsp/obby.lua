@@ -1,0 +1,5 @@
+return {
+  cmd = { "obby", "lsp" },
+  filetypes = { "obby" },
+  root_markers = { ".git" },
+}

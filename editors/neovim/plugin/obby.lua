@@ -1,0 +1,2 @@
+vim.filetype.add({ extension = { obby = "obby" } })
+vim.lsp.enable("obby")
