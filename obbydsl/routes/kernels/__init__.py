@@ -1,0 +1,1 @@
+"""Warp code that follows routes."""

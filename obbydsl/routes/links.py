@@ -1,0 +1,144 @@
+"""Which places lead to which, by the arithmetic of a jump."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import networkx as nx
+import numpy as np
+import shapely
+
+from obbydsl.routes.places import Obstacles, Place, air_time
+from obbydsl.scene import Character
+
+Links: TypeAlias = "nx.DiGraph[int]"
+"""Nodes are indices of places, and FINISH. An edge has a `gap` and a `length` between centres."""
+
+FINISH = -1
+"""The node that every goal leads to."""
+
+LONGEST_DROP = 40.0
+SEAM = 0.01
+SWERVE = 4.0
+"""How far, in studs, a jump can bend around a wall."""
+
+BATCH = 256
+
+
+def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles | None) -> Links:
+    """Every step, jump and teleport between places that the spawn leads to."""
+    links: Links = nx.DiGraph()
+    links.add_nodes_from([*range(len(places)), FINISH])
+    for start, end, across in _near_pairs(places, body):
+        if _can_cross(places[start], places[end], across, body, obstacles):
+            _add(links, places, start, end, across)
+    _add_teleports(links, places)
+    for index, place in enumerate(places):
+        if place.part.goal:
+            links.add_edge(index, FINISH, gap=0.0, length=0.0)
+    _join_up(links, places)
+    start = spawn_of(places)
+    useful = (nx.descendants(links, start) | {start}) & (nx.ancestors(links, FINISH) | {FINISH})
+    links.remove_nodes_from(set(links) - useful)
+    return links
+
+
+def spawn_of(places: Sequence[Place]) -> int:
+    return _middle_of(places, next(place.part.name for place in places if place.part.spawn))
+
+
+def _middle_of(places: Sequence[Place], name: str) -> int:
+    """The place at the centre of a part or, if the part is no place, the nearest to it."""
+    pieces = [index for index, place in enumerate(places) if place.part.name == name]
+    centre = places[pieces[0]].solid.outline.centroid
+    return min(pieces, key=lambda index: places[index].outline.distance(centre))
+
+
+def _apex(place: Place, body: Character) -> float:
+    boost = place.part.bounce or place.part.jump_pad
+    return max(body.step_height, boost.height if boost else body.jump_height)
+
+
+def _reach(place: Place, body: Character, rise: float) -> float:
+    """The widest gap that can be jumped from a place."""
+    speed = place.part.speed_pad.speed if place.part.speed_pad else body.walk_speed
+    return speed * air_time(body, _apex(place, body), rise) + max(body.size[0], body.size[2])
+
+
+def _near_pairs(places: Sequence[Place], body: Character) -> Iterator[tuple[int, int, float]]:
+    """Pairs that may be within a jump, with the distance between them on the map."""
+    tree = shapely.STRtree([place.outline for place in places])
+    reach = np.array([_reach(place, body, -LONGEST_DROP) for place in places])
+    windows = shapely.box(*(shapely.bounds(tree.geometries) + np.outer(reach, [-1, -1, 1, 1])).T)
+    low, high, apex = np.array([(place.low, place.high, _apex(place, body)) for place in places]).T
+    for first in range(0, len(places), BATCH):  # On the map, all of a tower's storeys are near.
+        starts, ends = tree.query(windows[first : first + BATCH])
+        starts = starts + first
+        in_range = low[ends] - high[starts] <= apex[starts]
+        in_range &= (low[starts] - high[ends] <= LONGEST_DROP) & (starts != ends)
+        starts, ends = starts[in_range], ends[in_range]
+        across = shapely.distance(tree.geometries[starts], tree.geometries[ends])
+        yield from sorted(zip(starts.tolist(), ends.tolist(), across.tolist(), strict=True))
+
+
+def _can_cross(
+    start: Place, end: Place, across: float, body: Character, obstacles: Obstacles | None
+) -> bool:
+    if start.part.teleport or (start.part.goal and not (end.part.goal and across < SEAM)):
+        return False
+    if start.solid is end.solid and start.patch == end.patch:
+        return across < SEAM
+    if across > _reach(start, body, end.low - start.high):
+        return False
+    return across < SEAM or not obstacles or not _walled_off(start, end, across, body, obstacles)
+
+
+def _walled_off(
+    start: Place, end: Place, across: float, body: Character, obstacles: Obstacles
+) -> bool:
+    feet, apex = start.high, _apex(start, body)
+    if not obstacles.walls(shapely.shortest_line(start.outline, end.outline), feet, apex):
+        return False
+    airspace = start.outline.buffer(across + SWERVE, 2) & end.outline.buffer(across + SWERVE, 2)
+    open_air = shapely.get_parts(
+        airspace - shapely.union_all(obstacles.walls(airspace, feet, apex))
+    )
+    joins = shapely.intersects(open_air, start.outline) & shapely.intersects(open_air, end.outline)
+    return not joins.any()
+
+
+def _add(links: Links, places: Sequence[Place], start: int, end: int, across: float) -> None:
+    here, there = places[start], places[end]
+    climb = max(0.0, there.low - here.high, here.low - there.high)
+    length = math.dist(here.centre, there.centre)
+    # Rounded, so that ties fall the same way wherever the level stands and however it is turned.
+    links.add_edge(start, end, gap=round(math.hypot(across, climb), 3), length=round(length, 3))
+
+
+def _add_teleports(links: Links, places: Sequence[Place]) -> None:
+    names = {place.part.name for place in places}
+    for index, place in enumerate(places):
+        if place.part.teleport and place.part.teleport.to in names:
+            links.add_edge(index, _middle_of(places, place.part.teleport.to), gap=0.0, length=0.0)
+
+
+def _join_up(links: Links, places: Sequence[Place]) -> None:
+    """Bridge the shortest gaps until a goal is in reach, as crates and long boosts can."""
+    flat = shapely.bounds([place.outline for place in places])
+    lows = np.column_stack([flat[:, :2], [place.low for place in places]])
+    highs = np.column_stack([flat[:, 2:], [place.high for place in places]])
+    gaps = np.full(len(places), np.inf)
+    nearest = np.zeros(len(places), dtype=int)
+    reached: set[int] = set()
+    entry = spawn_of(places)
+    while FINISH not in (fresh := (nx.descendants(links, entry) | {entry}) - reached):
+        reached |= fresh
+        for index in sorted(fresh):
+            apart = np.maximum(lows - highs[index], lows[index] - highs).clip(0)
+            distance = np.linalg.norm(apart, axis=1)
+            nearest[distance < gaps] = index
+            gaps = np.minimum(gaps, distance)
+        gaps[list(reached)] = np.inf
+        entry = int(gaps.argmin())
+        start = int(nearest[entry])
+        _add(links, places, start, entry, places[start].outline.distance(places[entry].outline))

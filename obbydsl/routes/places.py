@@ -1,0 +1,112 @@
+"""The places where the character can be, and what stands in its way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from obbydsl.compile.reach import TOUCH
+from obbydsl.routes.solids import Solid
+from obbydsl.scene import Character, Part
+from obbydsl.scene.base import Vec3
+
+
+@dataclass(frozen=True)
+class Place:
+    """The top of a part, or one piece of a floor that obstacles divide."""
+
+    solid: Solid
+    outline: BaseGeometry
+    low: float
+    high: float
+    """The feet are between these heights while they are here."""
+    passage: str | None = None
+    """For a way past obstacles, such as `left of pool`."""
+    patch: int | None = None
+    """Pieces of a floor share this if one can walk from each to the others."""
+
+    @property
+    def part(self) -> Part:
+        return self.solid.part
+
+    @property
+    def name(self) -> str:
+        return self.passage or self.part.name
+
+    @cached_property
+    def centre(self) -> Vec3:
+        middle = self.outline.centroid
+        return middle.x, (self.low + self.high) / 2, middle.y
+
+
+def is_used_by_touch(part: Part) -> bool:
+    """Whether a route can make use of a part without ever standing on it."""
+    return bool(part.goal or part.teleport or part.bounce or part.shape == "truss")
+
+
+def whole_places(solids: Sequence[Solid], body: Character) -> list[Place]:
+    """One place for each part that can be stood on or used."""
+    places = []
+    for solid in solids:
+        part = solid.part
+        if part.goal or part.teleport:
+            places.append(Place(solid, solid.outline, solid.bottom - body.size[1], solid.top))
+        elif part.spawn or is_used_by_touch(part) or _bears(part):
+            places.append(Place(solid, solid.outline, solid.lowest_footing, solid.top))
+    return places
+
+
+def _bears(part: Part) -> bool:
+    boosts = part.speed_pad or part.jump_pad
+    return bool(part.solid or boosts) and not (part.kill or part.pushable or part.door)
+
+
+def air_time(body: Character, apex: float, rise: float) -> float:
+    """Seconds from a take-off until a landing `rise` higher."""
+    return math.sqrt(2 * apex / body.gravity) + math.sqrt(2 * (apex - rise) / body.gravity)
+
+
+class Obstacles:
+    """Lava and walls that never move or vanish. Outlines are as the body's centre meets them."""
+
+    def __init__(self, solids: Sequence[Solid], body: Character) -> None:
+        self._body = body
+        self._solids = [solid for solid in solids if _may_obstruct(solid)]
+        outlines = [solid.outline for solid in self._solids]
+        self.clearance = min(body.size[0], body.size[2]) / 2
+        self._grown = shapely.buffer(outlines, self.clearance, join_style="mitre")
+        self._tree = shapely.STRtree(self._grown)
+
+    def on_floor(self, floor: Place) -> list[tuple[Solid, BaseGeometry]]:
+        """What would kill a character that stood on the floor, or is too tall to jump onto."""
+        return [
+            (solid, grown)
+            for solid, grown in self._meeting(floor.outline)
+            if solid.bottom < floor.high + self._body.size[1]
+            and solid.top > floor.high + (-TOUCH if solid.part.kill else self._climb)
+        ]
+
+    def walls(self, area: BaseGeometry, feet: float, apex: float) -> list[BaseGeometry]:
+        """What a jump from this height can pass neither over nor under."""
+        return [
+            grown
+            for solid, grown in self._meeting(area)
+            if solid.bottom < feet + self._body.size[1] and solid.top > feet + apex + TOUCH
+        ]
+
+    @property
+    def _climb(self) -> float:
+        return max(self._body.jump_height, self._body.step_height)
+
+    def _meeting(self, area: BaseGeometry) -> list[tuple[Solid, BaseGeometry]]:
+        found = sorted(self._tree.query(area, predicate="intersects"))
+        return [(self._solids[index], self._grown[index]) for index in found]
+
+
+def _may_obstruct(solid: Solid) -> bool:
+    part = solid.part
+    blocks = part.solid and solid.is_flat and not is_used_by_touch(part)
+    return solid.is_permanent and (part.kill or blocks)

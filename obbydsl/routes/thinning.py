@@ -1,0 +1,98 @@
+"""Removing the links that make no new route. Each cycle that is left is a real choice.
+
+No step here ever cuts a place off from the spawn or from the goal.
+"""
+
+import heapq
+from collections.abc import Iterator
+
+import networkx as nx
+
+from obbydsl.routes.links import FINISH, Links
+
+CRACK = 2.5
+"""Places this close, in studs, are one surface."""
+
+CLEARLY = 1.0
+"""By how many studs a jump must be longer than the two that it spans, to be a hop over a stone."""
+
+HEADWAY = 0.5
+"""The share of its length by which a jump must leave the spawn or near the goal."""
+
+Edge = tuple[int, int]
+
+
+def thin(links: Links, spawn: int) -> None:
+    links.remove_edges_from(list(_hops(links)))
+    links.remove_edges_from(list(_idle_jumps(links, spawn)))
+    _collapse(links)
+    for start, end in sorted(links.edges, key=lambda edge: _longest_first(links, edge)):
+        if _stopovers(links, start, end):
+            links.remove_edge(start, end)
+
+
+def distances(links: Links, spawn: int) -> tuple[dict[int, float], dict[int, float]]:
+    """How far along the links each place is from the spawn, and from the goal."""
+    from_spawn = nx.single_source_dijkstra_path_length(links, spawn, weight="length")
+    backward = links.reverse(copy=False)
+    return from_spawn, nx.single_source_dijkstra_path_length(backward, FINISH, weight="length")
+
+
+def _hops(links: Links) -> Iterator[Edge]:
+    """Jumps that two shorter ones can replace."""
+    gaps = {place: {end: link["gap"] for end, link in links[place].items()} for place in links}
+    for start, onward in gaps.items():
+        for end, gap in onward.items():
+            shorter = gap - CLEARLY
+            spans = (max(first, gaps[stop].get(end, gap)) for stop, first in onward.items())
+            if gap > CRACK and any(longer <= shorter for longer in spans):
+                yield start, end
+
+
+def _idle_jumps(links: Links, spawn: int) -> Iterator[Edge]:
+    """Jumps that go back, or across to a lane alongside."""
+    from_spawn, to_goal = distances(links, spawn)
+    for start, end, link in links.edges(data=True):
+        gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
+        if link["gap"] > CRACK and gain < HEADWAY * link["length"]:
+            yield start, end
+
+
+def _collapse(links: Links) -> None:
+    """Remove links for as long as that neither opens nor closes a hole.
+
+    Three places that are all linked count as a filled triangle. A link can then go if one of its
+    stopovers is linked to all the others that its ends share: the edge collapse of Boissonnat and
+    Pritam (2020). This is what makes a floor of many tiles one way through.
+    """
+    around = {place: set(nx.all_neighbors(links, place)) for place in links}
+    queue = sorted((_longest_first(links, edge), edge) for edge in links.edges)
+    while queue:
+        _, (start, end) = heapq.heappop(queue)
+        if not links.has_edge(start, end):
+            continue
+        shared = around[start] & around[end]
+        stopovers = _stopovers(links, start, end)
+        if links.has_edge(end, start):
+            stopovers &= _stopovers(links, end, start)
+        if any(shared - {stop} <= around[stop] for stop in stopovers):
+            links.remove_edges_from([(start, end), (end, start)])
+            around[start].remove(end)
+            around[end].remove(start)
+            for edge in _links_between(links, (start, end), shared):
+                heapq.heappush(queue, (_longest_first(links, edge), edge))
+
+
+def _links_between(links: Links, ends: Edge, others: set[int]) -> Iterator[Edge]:
+    for end in ends:
+        for other in others:
+            yield from (edge for edge in ((end, other), (other, end)) if links.has_edge(*edge))
+
+
+def _stopovers(links: Links, start: int, end: int) -> set[int]:
+    return set(links.successors(start)).intersection(links.predecessors(end))
+
+
+def _longest_first(links: Links, edge: Edge) -> tuple[float, float]:
+    link = links.edges[edge]
+    return -link["gap"], -link["length"]
