@@ -77,7 +77,7 @@ class _Linker:
         return module
 
     def _follow(self, entry: tree.Import) -> tree.Module:
-        path, real = _locate(entry)
+        path, real = locate(entry)
         chain = [Path(file.name) for file in self._open]
         resolved = [each.resolve() for each in chain]
         if real in resolved:
@@ -102,7 +102,7 @@ class _Linker:
             raise Fault(str(error), entry.path.span, did_you_mean(path.name, nearby)) from error
 
 
-def _locate(entry: tree.Import) -> tuple[Path, Path]:
+def locate(entry: tree.Import) -> tuple[Path, Path]:
     """An import's path, as messages show it and with its links followed."""
     written = entry.path.text
     path = Path(entry.span.file.name).parent / written.replace("\\", "/")

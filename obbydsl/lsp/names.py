@@ -9,7 +9,7 @@ from obbydsl.diagnostics import Fault
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.scope import Outline
 from obbydsl.errors import ObbyError
-from obbydsl.imports import Read, StandardLibrary, _locate
+from obbydsl.imports import Read, StandardLibrary, locate
 from obbydsl.lsp import meanings
 from obbydsl.lsp.meanings import Meaning
 from obbydsl.lsp.sketch import Sketch, body_of, sketch_of
@@ -29,7 +29,7 @@ class Names:
 
     def follow(self, entry: tree.Import) -> Sketch | None:
         with suppress(Fault, ObbyError):
-            file = self._read(_locate(entry)[0])
+            file = self._read(locate(entry)[0])
             return sketch_of(file.name, file.text)
         return None
 
