@@ -8,9 +8,11 @@ import sys
 
 import typer
 
-from obbycli import check, demo, fmt, levels, lsp, new, train
+from obbycli import check, demo, fmt, levels, lsp, new, solve, test, train
 from obbycli.compile import compile_
 from obbycli.eval import eval_
+from obbycli.export import export
+from obbycli.import_ import import_
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -22,11 +24,15 @@ app.command()(demo.demo)
 app.command()(new.new)
 app.command()(check.check)
 app.command()(fmt.fmt)
+app.command()(solve.solve)
+app.command()(test.test)
 app.command()(levels.levels)
 app.command()(lsp.lsp)
 app.command("compile")(compile_)
 app.command()(train.train)
 app.command("eval")(eval_)
+app.command("import")(import_)
+app.command()(export)
 
 
 def main() -> None:

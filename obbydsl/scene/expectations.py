@@ -1,10 +1,16 @@
 """Claims about a level that search can check."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from obbydsl.scene.base import Frozen, Seconds, Source
+
+
+def _some(names: Sequence[str], most: int = 3) -> str:
+    shown = ", ".join(f"`{name}`" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 class Waypoint(Frozen):
@@ -27,6 +33,22 @@ class Constraints(Frozen):
     @property
     def parts_named(self) -> tuple[str, ...]:
         return self.avoid + tuple(waypoint.part for waypoint in self.via)
+
+    def __str__(self) -> str:
+        """In words, such as `avoiding lift, with at most 2 jumps`. Empty if there is no limit."""
+        words = []
+        if self.avoid:
+            words.append(f"avoiding {_some(self.avoid)}")
+        if self.via:
+            words.append(f"via {_some([waypoint.part for waypoint in self.via])}")
+        if self.jumps is not None:
+            plural = "" if self.jumps == 1 else "s"
+            words.append(
+                f"with at most {self.jumps} jump{plural}" if self.jumps else "with no jump"
+            )
+        if self.within is not None:
+            words.append(f"within {self.within:g} s")
+        return ", ".join(words)
 
 
 class Expectation(Frozen):

@@ -1,0 +1,107 @@
+"""`obby solve`: search for a route through a level."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from obbycli.options import (
+    DeviceOption,
+    JsonOption,
+    LevelArgument,
+    SeedOption,
+    SetOption,
+    VariantOption,
+    parse_params,
+)
+from obbydsl.errors import UsageError
+
+if TYPE_CHECKING:
+    from obbydsl.scene import Constraints, Scene
+    from obbydsl.solve import Answer
+
+LIMITS = "Constraints (any of these replaces those of the level's first `expect route`)"
+
+
+def solve(
+    level: LevelArgument,
+    budget: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up after searching for this long.")
+    ] = 30.0,
+    out: Annotated[
+        Path | None, typer.Option("-o", "--out", help="Save the route, for `obby replay`.")
+    ] = None,
+    avoid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Never touch this part.", rich_help_panel=LIMITS),
+    ] = None,
+    via: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Touch these, in order.", rich_help_panel=LIMITS),
+    ] = None,
+    jumps: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="The most jumps.", rich_help_panel=LIMITS),
+    ] = None,
+    within: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The longest time.", rich_help_panel=LIMITS),
+    ] = None,
+    unconstrained: Annotated[
+        bool, typer.Option("--unconstrained", help="No limits at all.", rich_help_panel=LIMITS)
+    ] = False,
+    assignments: SetOption = None,
+    variant: VariantOption = 0,
+    seed: SeedOption = 0,
+    device: DeviceOption = "cpu",
+    as_json: JsonOption = False,
+) -> None:
+    """Search for a route from the spawn to the goal. Exits with 1 if none is found."""
+    from obbydsl import solve as solver
+    from obbydsl.load import load_level
+    from obbydsl.solve.report import answer_json, answer_lines
+
+    scene = load_level(level, params=parse_params(assignments), variant=variant)
+    constraints = _constraints(avoid or [], via or [], jumps, within, unconstrained)
+    answer = solver.solve(scene, constraints, seed=seed, seconds=budget, device=device)
+    if out and answer.solved:
+        _save(scene, answer, out)
+    if as_json:
+        typer.echo(json.dumps(answer_json(scene, answer)))
+    else:
+        headline, *details = answer_lines(scene, answer)
+        typer.secho(headline, fg="green" if answer.solved else "red", bold=True)
+        typer.echo("\n".join(details))
+        if out:
+            typer.echo(f"Saved to {out}." if answer.solved else f"Nothing was saved to {out}.")
+    raise typer.Exit(0 if answer.solved else 1)
+
+
+def _constraints(
+    avoid: list[str], via: list[str], jumps: int | None, within: float | None, unconstrained: bool
+) -> "Constraints | None":
+    from pydantic import ValidationError
+
+    from obbydsl.elaborate.given import in_plain_words
+    from obbydsl.scene import Constraints, Waypoint
+
+    waypoints = tuple(Waypoint(part=name) for name in via)
+    try:
+        given = Constraints(avoid=tuple(avoid), via=waypoints, jumps=jumps, within=within)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UsageError(in_plain_words(problem, f"--{problem['loc'][0]}")) from None
+    if given == Constraints():
+        return given if unconstrained else None
+    if unconstrained:
+        raise UsageError("--unconstrained cannot be combined with a constraint")
+    return given
+
+
+def _save(scene: "Scene", answer: "Answer", path: Path) -> None:
+    from obbydsl.recording import Recording, Take
+
+    routes = enumerate(answer.routes, 1)
+    takes = tuple(Take.of(f"route {number}", route.actions, "won") for number, route in routes)
+    Recording(scene=scene, takes=takes).save(path)

@@ -1,0 +1,154 @@
+"""The host's side of the archive: making room for it, and reading ways out of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import warp as wp
+from numpy.typing import NDArray
+
+from obbydsl.compile.layout import NONE
+from obbydsl.sim import Snapshot
+from obbydsl.sim.kernels.state import Character, States
+from obbydsl.solve.kernels import archive as kernels
+from obbydsl.solve.kernels.rollouts import (
+    MAX_FINDS,
+    STATES_PER_ROLLOUT,
+    Find,
+    Order,
+    Rollouts,
+    Step,
+    Summary,
+)
+
+CELL_BYTES = 900_000_000
+MOST_LINKS = 32_000_000
+"""With `CELL_BYTES`, this bounds a search's memory. Pages are only taken as they are used."""
+
+
+@dataclass(frozen=True)
+class Way:
+    """How an archived state was reached."""
+
+    moves: NDArray[np.int32]
+    cells: NDArray[np.int32]
+    """The cells that it passed, from the spawn's on, without repeats in a row."""
+
+
+def _states(rows: int, slots: int, device: Any) -> Any:
+    states = States()
+    states.characters = wp.empty(rows, dtype=Character, device=device)
+    states.memory = wp.empty((rows, slots), dtype=wp.float32, device=device)
+    return states
+
+
+def new_rollouts(rows: int, length: int, slots: int, seed: int, device: Any) -> Any:
+    rollouts = Rollouts()
+    rollouts.seed = seed
+    rollouts.orders = wp.zeros(rows, dtype=Order, device=device)
+    rollouts.summaries = wp.zeros(rows, dtype=Summary, device=device)
+    rollouts.steps = wp.empty((rows, length), dtype=Step, device=device)
+    rollouts.finds = wp.empty(rows * STATES_PER_ROLLOUT, dtype=Find, device=device)
+    rollouts.states = _states(rows * STATES_PER_ROLLOUT, slots, device)
+    return rollouts
+
+
+def _put_first(array: Any, rows: NDArray[Any]) -> None:
+    array[: len(rows)].assign(rows)
+
+
+class Archive:
+    """The tables that the kernels fill, which start with the spawn alone."""
+
+    def __init__(self, start: Snapshot, spawn: int, longest_way: int, device: Any) -> None:
+        slots = start.memory.shape[1]
+        row_types = (kernels.Cell, kernels.Place, Character)
+        row_bytes = 4 * slots + sum(wp.types.type_size_in_bytes(each) for each in row_types)
+        self.capacity: int = CELL_BYTES // row_bytes
+        tables = self.tables = kernels.Archive()
+        tables.counts = wp.zeros(kernels.COUNTS, dtype=wp.int32, device=device)
+        tables.cells = wp.empty(self.capacity, dtype=kernels.Cell, device=device)
+        tables.states = _states(self.capacity, slots, device)
+        tables.places = wp.empty(self.capacity, dtype=kernels.Place, device=device)
+        tables.links = wp.empty(MOST_LINKS, dtype=kernels.Link, device=device)
+        tables.cell_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
+        tables.place_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
+        tables.news = wp.empty(2 * self.capacity, dtype=wp.int32, device=device)
+        tables.wins = wp.empty(self.capacity, dtype=wp.int32, device=device)
+        tables.guide = wp.empty(longest_way + 1, dtype=wp.int32, device=device)
+        self.counts: NDArray[np.int32] = tables.counts.numpy()  # On the CPU, the array itself.
+        self._plant(start, spawn)
+
+    def __len__(self) -> int:
+        return int(self.counts[kernels.CELLS])
+
+    @property
+    def cells(self) -> NDArray[Any]:
+        """Records with the fields of `kernels.archive.Cell`."""
+        return self._used(self.tables.cells, kernels.CELLS)
+
+    @property
+    def characters(self) -> NDArray[Any]:
+        """Each cell's `Character`."""
+        return self._used(self.tables.states.characters, kernels.CELLS)
+
+    @property
+    def wins(self) -> list[int]:
+        return [int(cell) for cell in self._used(self.tables.wins, kernels.WINS)]
+
+    def fetch_counts(self) -> None:
+        if self.tables.counts.device.is_cuda:
+            self.counts = self.tables.counts.numpy()
+
+    def has_room(self, rows: int, length: int) -> bool:
+        """Whether the most that one more round could add would fit."""
+        counts = self.counts.tolist()
+        return bool(
+            counts[kernels.CELLS] + rows * MAX_FINDS <= self.capacity
+            and counts[kernels.NEWS] + rows * MAX_FINDS <= 2 * self.capacity
+            and counts[kernels.LINKS] + rows * length <= MOST_LINKS
+        )
+
+    def cost(self, cell: int) -> int:
+        return int(self.tables.cells[cell : cell + 1].numpy()["cost"][0])
+
+    def way_to(self, cell: int) -> Way:
+        links = self._used(self.tables.links, kernels.LINKS)
+        parents = links["parent"]
+        chain = []
+        link = self.cells["link"][cell]
+        while link != NONE:
+            chain.append(link)
+            link = parents[link]
+        steps = links[np.array(chain[::-1], dtype=np.int64)]
+        cells = np.insert(steps["cell"][steps["cell"] != NONE], 0, 0)
+        return Way(steps["move"], cells[np.diff(cells, prepend=NONE) != 0])
+
+    def set_guide(self, cells: NDArray[np.int32]) -> None:
+        """Have the next rounds sweep along these cells; with none, have them roam again."""
+        if len(cells):
+            _put_first(self.tables.guide, cells)
+        self.counts[kernels.GUIDE_LENGTH] = len(cells)
+        self.counts[kernels.GUIDE_AT] = 0
+        self._send_counts()
+
+    def _plant(self, start: Snapshot, spawn: int) -> None:
+        cell = np.zeros(1, dtype=kernels.Cell.numpy_dtype())
+        cell["link"] = NONE
+        cell["progress"]["footing"] = spawn
+        _put_first(self.tables.cells, cell)
+        _put_first(self.tables.places, np.zeros(1, dtype=kernels.Place.numpy_dtype()))
+        _put_first(self.tables.news, np.zeros(1, dtype=np.int32))
+        _put_first(self.tables.states.characters, start.characters)
+        _put_first(self.tables.states.memory, start.memory)
+        self.counts[[kernels.CELLS, kernels.PLACES, kernels.NEWS]] = 1
+        self._send_counts()
+
+    def _send_counts(self) -> None:
+        if self.tables.counts.device.is_cuda:
+            self.tables.counts.assign(self.counts)
+
+    def _used(self, table: Any, count: int) -> NDArray[Any]:
+        used = int(self.counts[count])
+        rows: NDArray[Any] = table[: max(used, 1)].numpy()
+        return rows[:used]

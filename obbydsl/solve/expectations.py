@@ -1,0 +1,84 @@
+"""Checking a level's `expect` statements. Budgets are in steps, so any machine says the same."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from obbydsl.scene import Expectation, Scene, Source
+from obbydsl.solve.answer import Answer, solve
+from obbydsl.solve.route import Route
+
+DEFAULT_STEPS = 10_000_000
+MOST_PARTS_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The verdict on one expectation."""
+
+    expectation: Expectation
+    passed: bool
+    message: str
+    """What the search found, in a sentence that names parts and their lines."""
+    answer: Answer
+
+    @property
+    def source(self) -> Source | None:
+        return self.expectation.source
+
+    @property
+    def claim(self) -> str:
+        """The expectation, in words."""
+        claim = self.expectation
+        count = f"({claim.count})" if claim.count else ""
+        return " ".join(filter(None, ["expect", claim.kind, count, str(claim.constraints)]))
+
+
+def check_expectations(
+    scene: Scene,
+    *,
+    steps: int = DEFAULT_STEPS,
+    seed: int = 0,
+    device: Any = "cpu",
+    cancelled: Callable[[], bool] = bool,
+) -> list[Finding]:
+    """A finding for each of `scene.expectations`, in order, each with a budget of `steps`.
+
+    Once `cancelled()` is true, this returns only the findings that were complete by then.
+    """
+    return list(each_finding(scene, steps=steps, seed=seed, device=device, cancelled=cancelled))
+
+
+def each_finding(
+    scene: Scene, *, cancelled: Callable[[], bool] = bool, **options: Any
+) -> Iterator[Finding]:
+    """`check_expectations`, one finding at a time."""
+    for claim in scene.expectations:
+        finding = _check(scene, claim, cancelled=cancelled, **options)
+        if cancelled():
+            return
+        yield finding
+
+
+def _check(scene: Scene, claim: Expectation, **options: Any) -> Finding:
+    # Only a route that should not exist is shown, so only that is worth shortening.
+    answer = solve(scene, claim.constraints, shorten=claim.kind == "no_route", **options)
+    if claim.kind == "routes":
+        return Finding(claim, False, "routes cannot be counted yet", answer)
+    if not answer.solved:
+        message = f"no route found in {answer.effort}: the search {answer.dead_end}"
+    elif claim.kind == "route":
+        message = f"found a route in {answer.effort}"
+    else:
+        message = f"found a route of {describe(answer.routes[0])}"
+    return Finding(claim, answer.solved == (claim.kind == "route"), message, answer)
+
+
+def describe(route: Route) -> str:
+    """Such as `3.2 s with 2 jumps: spawn > lift > goal`."""
+    names = route.parts
+    if len(names) > MOST_PARTS_NAMED:
+        half = MOST_PARTS_NAMED // 2
+        names = [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]
+    jumps = f"{route.jumps} jump{'' if route.jumps == 1 else 's'}"
+    return f"{route.seconds:.1f} s with {jumps}: {' > '.join(names)}"

@@ -1,0 +1,98 @@
+"""The archive: the best state yet seen in each cell, and the moves that lead to it."""
+
+import warp as wp
+
+from obbydsl.compile.layout import NONE
+from obbydsl.sim.kernels.state import States
+from obbydsl.solve.kernels.rules import Progress
+
+BUCKETS = 1 << 19
+
+# The entries of `Archive.counts`.
+CELLS = 0
+PLACES = 1
+LINKS = 2
+NEWS = 3
+WINS = 4
+ROUNDS = 5
+ROUND_STEPS = 6  # How many steps the latest round took.
+GUIDE_LENGTH = 7  # While a route is being shortened, how many cells it has; otherwise 0.
+GUIDE_AT = 8
+COUNTS = 9
+
+
+@wp.struct
+class Cell:
+    """States that are alike. It shares its index with the best of them in `Archive.states`."""
+
+    key: wp.uint64
+    cost: wp.int64
+    progress: Progress
+    next_in_bucket: int
+    next_in_place: int  # A place's cells form a ring.
+    place: int  # NONE for a win, from which nothing goes on.
+    link: int  # The last step of the way here, or NONE at the spawn.
+    visits: int
+
+
+@wp.struct
+class Place:
+    """Cells that are close together, at any time. Effort is shared out among places."""
+
+    key: wp.uint64
+    next_in_bucket: int
+    cursor: int  # In its ring of cells.
+    best: int
+    visits: int
+
+
+@wp.struct
+class Link:
+    """One step of a way from the spawn. Links never change, so a better state breaks no way."""
+
+    parent: int
+    move: int
+    cell: int  # Where the step ended, or NONE if that was in the air.
+
+
+@wp.struct
+class Archive:
+    counts: wp.array[int]
+    cells: wp.array[Cell]
+    states: States
+    places: wp.array[Place]
+    links: wp.array[Link]
+    cell_buckets: wp.array[int]
+    place_buckets: wp.array[int]
+    news: wp.array[int]  # Places, in the order in which they were found or much improved.
+    wins: wp.array[int]  # Cells.
+    guide: wp.array[int]  # The cells of the route that is being shortened.
+
+
+@wp.func
+def bucket_of(key: wp.uint64) -> int:
+    return int(key & wp.uint64(BUCKETS - 1))
+
+
+@wp.func(inline=True)
+def find_cell(archive: Archive, key: wp.uint64) -> int:
+    cell = archive.cell_buckets[bucket_of(key)]
+    while cell != NONE and archive.cells[cell].key != key:
+        cell = archive.cells[cell].next_in_bucket
+    return cell
+
+
+@wp.func(inline=True)
+def find_place(archive: Archive, key: wp.uint64) -> int:
+    place = archive.place_buckets[bucket_of(key)]
+    while place != NONE and archive.places[place].key != key:
+        place = archive.places[place].next_in_bucket
+    return place
+
+
+@wp.func(inline=True)
+def take_next(archive: Archive, count: int) -> int:
+    """The next free index of a table. The host has made sure that there is room."""
+    index = archive.counts[count]
+    archive.counts[count] = index + 1
+    return index
