@@ -1,0 +1,1 @@
+"""Levels to and from other formats."""

@@ -1,0 +1,40 @@
+"""Reads a place or a model in either encoding."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from obbydsl.errors import ObbyError
+from obbydsl.formats.roblox.attributes import ATTRIBUTES, NAME, TAGS, unpack_labels
+from obbydsl.formats.roblox.instances import MAX_FILE_BYTES, Instance, Malformed
+from obbydsl.formats.roblox.read_binary import MAGIC, read_binary
+from obbydsl.formats.roblox.read_xml import read_xml
+
+
+def read_file(path: Path, properties: Collection[str] | None = None) -> Instance:
+    """The root of a file's objects, which keep only these properties if any are named."""
+    wanted = None if properties is None else {NAME, TAGS, ATTRIBUTES, *properties}
+    try:
+        data = _read_bytes(path)
+        # Roblox goes by the content too: downloads are often XML with a binary file's suffix.
+        root = (read_binary if data.startswith(MAGIC) else read_xml)(data, wanted)
+        unpack_labels(root)
+    except OSError as error:
+        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+    except Malformed as error:
+        raise ObbyError(f"cannot read {path}: {error}") from None
+    return root
+
+
+def _read_bytes(path: Path) -> bytes:
+    too_large = Malformed(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise too_large
+    with path.open("rb") as stream:
+        data = stream.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large
+    if not data:
+        raise Malformed("it is empty")
+    if data.startswith(b"version https://git-lfs"):
+        raise Malformed("it is only a Git LFS pointer; fetch the file with `git lfs pull`")
+    return data

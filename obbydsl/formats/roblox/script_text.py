@@ -1,0 +1,229 @@
+"""Works out what the names in a script stand for, from its text alone. Nothing is run.
+
+Simple Luau expressions have Python's syntax once `:` is `.`, so Python's parser gives their trees.
+Constants are folded and paths such as `script.Parent` are looked up. All else is unknown: None.
+"""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from obbydsl.formats.roblox.instances import CFrame, Instance, text
+from obbydsl.scene.base import Vec3
+from obbydsl.scene.geometry import scale, transform
+
+PATH = r"(?<![\w.:])[A-Za-z_]\w*+(?:\.\w++|:\w++\([^()\n]*+\)|\[[^\[\]\n]*+\])*"
+"""A pattern for an expression that leads to an object."""
+
+MAX_SCRIPT_BYTES = 12_000
+"""A longer script does too many things to be judged by its patterns."""
+
+_MAX_EXPRESSION = 240
+_MAX_LOOKUPS = 16
+_MAX_STEPS = 5_000_000
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+_COMMENT = re.compile(rf"({_STRING})|--\[(=*+)\[.*?(?:\]\2\]|\Z)|--[^\n]*", re.DOTALL)
+_ASSIGNED = re.compile(r"(?:^|\blocal )\s?(\w++)(?: ?:[^=\n(]*+)? ?=(?!=)([^\n;]*)", re.MULTILINE)
+_LOOP = re.compile(r"\bfor \w++ ?, ?(\w++)(?: ?: ?\w++)? in ?(?:next, ?)?([^\n]{1,200}?)\s?\bdo\b")
+_FUNCTION = re.compile(r"\bfunction (\w++) ?\( ?(\w++)")
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_DIRECTIONS: dict[str, Vec3] = {
+    "xaxis": (1.0, 0.0, 0.0),
+    "yaxis": (0.0, 1.0, 0.0),
+    "zaxis": (0.0, 0.0, 1.0),
+    "rightvector": (1.0, 0.0, 0.0),
+    "upvector": (0.0, 1.0, 0.0),
+    "lookvector": (0.0, 0.0, -1.0),
+}
+
+
+class Turn(NamedTuple):
+    """A rotation that a script makes: radians about X, Y and Z."""
+
+    radians: Vec3
+
+
+Known = float | str | Vec3 | CFrame | Turn | list[Instance] | None
+
+
+class Place:
+    """The objects that scripts can name, with one budget for the work of looking them up."""
+
+    def __init__(self, root: Instance) -> None:
+        self.root = root
+        self.steps = 0
+
+    def visit(self, instances: Iterable[Instance]) -> list[Instance]:
+        found = [] if self.is_spent else list(instances)
+        self.steps += len(found)
+        return found
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps > _MAX_STEPS
+
+    @cached_property
+    def tagged(self) -> dict[str, list[Instance]]:
+        tagged: dict[str, list[Instance]] = {}
+        for instance in self.root.descendants():
+            for tag in instance.tags:
+                tagged.setdefault(tag, []).append(instance)
+        return tagged
+
+
+@lru_cache(maxsize=256)
+def code_of(source: bytes) -> str:
+    """A script without its comments, and with single spaces."""
+    code = _COMMENT.sub(lambda match: match[1] or "", text(source))
+    return "\n".join(" ".join(words) for line in code.splitlines() if (words := line.split()))
+
+
+@lru_cache(maxsize=256)
+def _definitions(code: str) -> dict[str, str]:
+    """What each variable first stands for. A function's first parameter is what it is given."""
+    definitions = {}
+    for function, parameter in _FUNCTION.findall(code):
+        call = re.search(rf"(?<!function )\b{function}\(({PATH})", code)
+        if call and call[1] != parameter:
+            definitions[parameter] = call[1]
+    return definitions | dict(reversed(_ASSIGNED.findall(code))) | dict(_LOOP.findall(code))
+
+
+@lru_cache(maxsize=4096)
+def _tree(expression: str) -> ast.expr | None:
+    if len(expression) > _MAX_EXPRESSION:
+        return None
+    # What follows an expression on its line is cut off, as is a type that it is cast to.
+    bare = re.split(r"::|;|\b(?:end|then|local)\b|(?<=[\w)]) (?!or\b)(?<!\bor )\w", expression)[0]
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(re.sub(r":(?=\w+\()", ".", bare).strip(), mode="eval").body
+        except (SyntaxError, ValueError):
+            return None
+
+
+class Script:
+    def __init__(self, instance: Instance, place: Place) -> None:
+        self.code = code_of(instance.get("Source", b""))
+        self.place = place
+        self._instance = instance
+
+    def value(self, expression: str, given: dict[str, Known] | None = None) -> Known:
+        """What an expression stands for, with some of its variables given."""
+        workspace = self.place.root.service("Workspace") or self.place.root
+        names: dict[str, Known] = {"script": [self._instance], "game": [self.place.root]}
+        names |= {"workspace": [workspace], "Workspace": [workspace], **(given or {})}
+        return _Folder(self.place, _definitions(self.code), names).fold(_tree(expression))
+
+    def number(self, expression: str) -> float | None:
+        value = self.value(expression)
+        return value if isinstance(value, float) and not math.isnan(value) else None
+
+    def objects(self, expression: str) -> list[Instance]:
+        value = self.value(expression)
+        return value if isinstance(value, list) else []
+
+
+class _Folder:
+    def __init__(self, place: Place, definitions: dict[str, str], names: dict[str, Known]) -> None:
+        self._place, self._definitions, self._names = place, definitions, names
+        self._lookups = 0
+
+    def fold(self, node: ast.expr | None) -> Known:
+        self._place.steps += 1
+        match node:
+            case ast.Constant(str(value)):
+                return value
+            case ast.Constant(int(value) | float(value)):
+                return float(min(value, 1e300))
+            case ast.Name(name):
+                return self._variable(name)
+            case ast.UnaryOp(ast.USub(), operand):
+                return _arithmetic(ast.Mult(), self.fold(operand), -1.0)
+            case ast.BinOp(left, sign, right):
+                return _arithmetic(sign, self.fold(left), self.fold(right))
+            case ast.BoolOp(ast.Or(), options):
+                return next((each for each in map(self.fold, options) if each is not None), None)
+            case ast.Attribute(ast.Name("math"), name):
+                return {"pi": math.pi, "huge": math.inf}.get(name)
+            case ast.Attribute(ast.Name("Vector3"), name):
+                return _DIRECTIONS.get(name.lower())
+            case ast.Attribute(owner, name) | ast.Subscript(owner, ast.Constant(str(name))):
+                return self._member(self.fold(owner), name)
+            case ast.Call(ast.Name("pairs" | "ipairs"), [argument]):
+                return self.fold(argument)
+            case ast.Call(ast.Attribute(owner, name), arguments):
+                return self._call(self.fold(owner), name.lower(), list(map(self.fold, arguments)))
+        return None
+
+    def _variable(self, name: str) -> Known:
+        if name not in self._names and name in self._definitions and self._lookups < _MAX_LOOKUPS:
+            self._lookups += 1
+            self._names[name] = None  # In case it is defined by itself.
+            self._names[name] = self.fold(_tree(self._definitions[name]))
+        return self._names.get(name, name if name in ("CFrame", "Vector3") else None)
+
+    def _member(self, owner: Known, name: str) -> Known:
+        if isinstance(owner, CFrame) and name.lower() in _DIRECTIONS:
+            return transform(owner.rotation, _DIRECTIONS[name.lower()])
+        if not isinstance(owner, list):
+            return None
+        if name == "Parent":
+            return list(dict.fromkeys(each.parent for each in owner if each.parent))
+        if name in ("CFrame", "Value") and len(owner) == 1:
+            return _known(owner[0].properties.get(name))
+        self._place.steps += sum(len(each.children) for each in owner) // 16
+        return [child for each in self._place.visit(owner) if (child := each.child(name))] or None
+
+    def _call(self, owner: Known, method: str, arguments: list[Known]) -> Known:
+        match owner, method, arguments:
+            case _, "rad", [float(degrees)]:
+                return math.radians(degrees)
+            case "Vector3", "new", [float(x), float(y), float(z)]:
+                return x, y, z
+            case "CFrame", _, [float(x), float(y), float(z)] if method != "new":
+                return Turn((x, y, z))
+            case CFrame(_, rotation), "vectortoworldspace", [(float(x), float(y), float(z))]:
+                return transform(rotation, (x, y, z))
+            case _, "gettagged", [str(tag)]:
+                return self._place.visit(self._place.tagged.get(tag, ()))
+            case _, "waitforchild" | "findfirstchild" | "getservice", [str(name), *_]:
+                return self._member(owner, name)
+            case [Instance() as one], "getattribute", [str(name)]:
+                return _known(one.attributes.get(name))
+        if isinstance(owner, list) and method == "getchildren":
+            return self._place.visit(child for each in owner for child in each.children)
+        if isinstance(owner, list) and method == "getdescendants":
+            return self._place.visit(inner for each in owner for inner in each.descendants())
+        return None
+
+
+def _known(value: object) -> Known:
+    if isinstance(value, int | float):
+        return float(value)
+    return value if isinstance(value, tuple) else None
+
+
+def as_vector(value: Known) -> Vec3 | None:
+    match value:
+        case (float(x), float(y), float(z)):
+            return x, y, z
+    return None
+
+
+def _arithmetic(sign: ast.operator, left: Known, right: Known) -> Known:
+    if isinstance(sign, ast.Div) and isinstance(right, float) and right:
+        return _arithmetic(ast.Mult(), left, 1 / right)
+    if isinstance(left, float) and isinstance(right, float) and type(sign) in _ARITHMETIC:
+        return float(_ARITHMETIC[type(sign)](left, right))
+    vector, factor = (
+        (as_vector(right), left) if isinstance(left, float) else (as_vector(left), right)
+    )
+    if vector and isinstance(factor, float) and isinstance(sign, ast.Mult):
+        return scale(vector, factor)
+    return None
