@@ -15,4 +15,4 @@ def lsp(
     """Run the language server on standard input and output. An editor starts this."""
     from obbydsl.lsp.server import serve
 
-    serve()
+    serve(search=search)

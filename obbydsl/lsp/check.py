@@ -9,7 +9,10 @@ from obbydsl.diagnostics import Diagnostic, Note, SourceFile, Span
 from obbydsl.elaborate.program import Program
 from obbydsl.load import Level
 from obbydsl.lsp.documents import Documents, identity
+from obbydsl.lsp.searcher import Failure
+from obbydsl.lsp.sketch import sketch_of
 from obbydsl.scene import Scene
+from obbydsl.scene.base import Source
 from obbydsl.syntax import tree
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
@@ -20,6 +23,8 @@ class Checked:
     documents: Documents
     program: Program
     scene: Scene | None
+    question: str | None
+    """The scene as JSON with no places in it, so that a new comment needs no new search."""
     diagnostics: tuple[Diagnostic, ...]
     imports: frozenset[str]
     """The identity of each file that it read or looked for."""
@@ -37,6 +42,27 @@ class Checked:
             source="obby",
             related_information=related or None,
         )
+
+    def placed(self, failure: Failure) -> Diagnostic:
+        """What the search found, at its expectation or else at the goal."""
+        assert self.scene, "only a scene is searched"
+        parts = {part.name: part.source for part in self.scene.parts}
+        if failure.expectation is None:
+            source = next(part.source for part in self.scene.parts if part.goal)
+        else:
+            source = self.scene.expectations[failure.expectation].source
+        notes = tuple(Note(words, self._head(parts[name])) for words, name in failure.notes)
+        return Diagnostic(failure.message, self._head(source), None, notes, "warning")
+
+    def _head(self, source: Source | None) -> Span:
+        """The kind and name of the block that begins at a place."""
+        files = {module.file.name: module.file for module in self.program.modules}
+        if source is None or source.file not in files:
+            return Span(self.program.main.file, 0, 0)
+        file = files[source.file]
+        start = file.offset(source.line, source.column)
+        block = sketch_of(file.name, file.text).entries_around(start)[-1]
+        return Span(file, start, block.head.end if isinstance(block, tree.Block) else start)
 
     def _brought_home(self, found: Diagnostic) -> Diagnostic:
         """A fault in another file is marked at the call or the import that leads to it."""
@@ -73,4 +99,8 @@ def check(documents: Documents, uri: str) -> Checked:
 
     level = Level(documents.file(uri), read)
     outcome = level.check()
-    return Checked(documents, level.program, outcome.scene, outcome.diagnostics, frozenset(imports))
+    scene = outcome.scene
+    question = scene.without_sources().model_dump_json() if scene else None
+    return Checked(
+        documents, level.program, scene, question, outcome.diagnostics, frozenset(imports)
+    )

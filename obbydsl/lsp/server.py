@@ -1,7 +1,5 @@
 """Connects the protocol's messages to the code that answers them."""
 
-import os
-import sys
 from importlib.metadata import version
 
 from lsprotocol import types
@@ -13,6 +11,8 @@ from obbydsl.lsp.completion import complete
 from obbydsl.lsp.documents import Documents
 from obbydsl.lsp.formatting import tidy
 from obbydsl.lsp.publisher import Publisher
+from obbydsl.lsp.searcher import Searcher
+from obbydsl.lsp.stdio import private_output
 
 _Request = types.CompletionParams | types.HoverParams | types.DefinitionParams
 
@@ -21,12 +21,10 @@ server = LanguageServer("obby", version("obby"), types.TextDocumentSyncKind.Full
 publisher = Publisher(server)
 
 
-def serve() -> None:
+def serve(*, search: bool = True) -> None:
     """Talk over standard input and output until the editor leaves."""
-    # The protocol keeps the real output to itself, so no stray print can break a message.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        server.start_io(sys.stdin.buffer, output)
+    publisher.searcher = Searcher() if search else None
+    server.start_io(stdout=private_output())
 
 
 @server.feature(types.INITIALIZED)
