@@ -16,7 +16,7 @@ def demo(out: OutOption = None, seed: SeedOption = 0, device: DeviceOption = "au
     from obbydsl.view import Overlay, save_picture
 
     run = obbyrl.create_run(LEVEL, out, settings={**SETTINGS, "seed": seed}, device=device)
-    train_with_display(run, device)
+    train_with_display(run, device=device)
     print_table(obbyrl.evaluate(run, seed=seed, device=device))
 
     episodes, millions = [], []

@@ -12,7 +12,6 @@ from obbycli.options import (
     JsonOption,
     SeedOption,
     SetOption,
-    VariantOption,
     VariantsOption,
     parse_params,
     parse_variants,
@@ -38,7 +37,10 @@ def eval_(
         Path | None, typer.Option(metavar="OUT.jsonl", help="Also write every episode's path.")
     ] = None,
     assignments: SetOption = None,
-    variant: VariantOption = 0,
+    variant: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="A variant to build, in place of those trained on."),
+    ] = None,
     variants: VariantsOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
@@ -47,11 +49,12 @@ def eval_(
     """Measure a run's policies: how often they win, and how much their paths differ."""
     from obbyrl.evaluation import evaluate, write_trajectories
 
+    rebuilds = variants is not None or variant is not None
     evaluations = evaluate(
         run,
         levels,
         params=parse_params(assignments),
-        variants=parse_variants(variants, variant) if variants or variant else None,
+        variants=parse_variants(variants, variant or 0) if rebuilds else None,
         episodes=episodes,
         checkpoint=checkpoint,
         dtw=dtw,

@@ -1,7 +1,7 @@
 """`obby train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from obbyrl import Run
 
 INTERRUPTED = 130
-ALLOWED_ON_RESUME = {"resume", "plugins", "device", "threads"}
+ALLOWED_ON_RESUME = {"resume", "steps", "plugins", "device", "threads"}
 
 OutOption = Annotated[
     Path | None,
@@ -79,10 +79,10 @@ def train(
 
     for plugin in plugins or ():
         obbyrl.load_plugin(plugin)
+    count = None if steps is None else parse_value(steps)
     if resume:
         run = obbyrl.Run.open(resume)
     else:
-        count = None if steps is None else parse_value(steps)
         flags = {"objective": objective, "steps": count, "stop_at": stop_at, "seed": seed}
         settings = parse_assignments(others or (), "--with")
         settings |= {name: value for name, value in flags.items() if value is not None}
@@ -96,17 +96,17 @@ def train(
             settings=settings,
             device=device,
         )
-    train_with_display(run, device, threads)
+    train_with_display(run, device=device, threads=threads, steps=count if resume else None)
     print(f"The run is in {run.folder}. Measure it with: obby eval {run.folder}")
 
 
-def train_with_display(run: "Run", device: str, threads: int | None = None) -> None:
+def train_with_display(run: "Run", **options: Any) -> None:
     import obbyrl
     from obbycli.progress import TrainingDisplay
 
     try:
         with TrainingDisplay() as display:
-            obbyrl.resume(run, device=device, threads=threads, watcher=display.show)
+            obbyrl.resume(run, watcher=display.show, **options)
     except KeyboardInterrupt:
         typer.echo(f"Stopped. Go on with: obby train --resume {run.folder}", err=True)
         raise typer.Exit(INTERRUPTED) from None

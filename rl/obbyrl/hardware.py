@@ -34,6 +34,12 @@ def choose_precision(
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
 
 
+def keep_freed_memory() -> None:
+    """Free one large block. glibc then keeps smaller ones for reuse, where it would otherwise give
+    each minibatch's memory back to the system and fault it in again."""
+    torch.empty(30 << 20, dtype=torch.uint8)
+
+
 @contextmanager
 def computing_on(device: Any) -> Iterator[None]:
     """Give torch one thread, as ours share out the cores, and on CUDA put it on Warp's stream."""

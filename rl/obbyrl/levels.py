@@ -1,5 +1,6 @@
 """The levels that a run is about: their variants, their sources and names for their folders."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from obbydsl.errors import UsageError
 from obbydsl.load import open_level, share_params
-from obbydsl.lookup import find_levels
+from obbydsl.lookup import STANDARD_LIBRARY, find_levels
 from obbydsl.scene import Scene
 
 Target = str | Path | Scene
@@ -28,6 +29,13 @@ class Family:
     @property
     def name(self) -> str:
         return self.scenes[0].name
+
+    def source_places(self) -> dict[Path, str]:
+        """Where a run keeps each source. Own files keep their layout, so imports still work."""
+        own = {path: path.resolve() for path in self.sources if path.parent != STANDARD_LIBRARY}
+        root = os.path.commonpath([path.parent for path in own.values()]) if own else ""
+        places = {path: f"std/{path.name}" for path in self.sources}
+        return places | {path: f"sources/{own[path].relative_to(root).as_posix()}" for path in own}
 
 
 def load_families(

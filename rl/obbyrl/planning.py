@@ -31,7 +31,7 @@ def plan_run(
         created=datetime.now(UTC),
         software=software_versions(),
         device=f"{device} ({device.name})",
-        params={name: str(value) for name, value in params.items()},
+        params=dict(params),
         policies=tuple(_plan_policy(key, group, given, device) for key, group in groups.items()),
     )
 
@@ -41,7 +41,12 @@ def _plan_policy(
 ) -> PolicyRecord:
     settings = policy_settings({family.key: given[family.key] for family in families})
     levels = [
-        LevelRecord(key=each.key, name=each.name, objective=objective_for(each, given[each.key]))
+        LevelRecord(
+            key=each.key,
+            name=each.name,
+            objective=objective_for(each, given[each.key]),
+            source=next(iter(each.source_places().values()), None),
+        )
         for each in families
     ]
     policy = PolicyRecord(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from obbydsl.errors import ObbyError
 from obbydsl.sim import ACTION_SIZES
 from obbyrl.kernels.heads import OUTPUTS
+from obbyrl.normaliser import Normaliser
 
 HEAD_NAMES = ("move", "direction", "turn", "jump")
 
@@ -31,6 +32,7 @@ class Policy:
         device: torch.device | str = "cpu",
     ) -> None:
         self.dtype = dtype
+        self.normaliser = Normaliser(inputs, device)
         self._shapes: dict[str, tuple[int, ...]] = {}
         sizes = [inputs, *[width] * layers, OUTPUTS]
         for layer, (fan_in, fan_out) in enumerate(itertools.pairwise(sizes)):
@@ -42,13 +44,20 @@ class Policy:
 
     def __call__(self, observations: torch.Tensor) -> torch.Tensor:
         """(rows, 16) outputs for (rows, inputs) observations."""
+        return self.network(self.normaliser(observations).to(self.dtype))
+
+    def network(self, normalised: torch.Tensor) -> torch.Tensor:
         *backbone, (head_weight, head_bias) = zip(
             self.working[::2], self.working[1::2], strict=True
         )
-        hidden = observations.to(self.dtype)
+        hidden = normalised
         for weight, bias in backbone:
             hidden = torch.addmm(bias, hidden, weight).relu_()
         return torch.addmm(head_bias, hidden, head_weight)
+
+    def state(self) -> dict[str, torch.Tensor]:
+        """All that a checkpoint needs. Call `load` to change it."""
+        return self.named_weights() | self.normaliser.state()
 
     def named_weights(self) -> dict[str, torch.Tensor]:
         """Views of `weights`. A layer computes `inputs @ weight + bias`."""
@@ -73,7 +82,8 @@ class Policy:
         self.refresh()
 
     def load(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        copy_arrays(arrays, self.named_weights())
+        copy_arrays(arrays, self.state())
+        self.normaliser.refresh()
         self.refresh()
 
 

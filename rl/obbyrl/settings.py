@@ -22,10 +22,7 @@ def check_settings(values: Mapping[str, Any], where: str) -> Given:
     values = dict(values)
     if isinstance(values.get("objective"), str | Mapping):
         values["objective"] = parse_objective(values["objective"], where)
-    settings = validate(Training, values, "setting", where)
-    if "objective" in values:
-        with_all_parameters(settings.objective, where)
-    return _given_by(settings)
+    return _given_by(validate(Training, values, "setting", where))
 
 
 @dataclass(frozen=True)

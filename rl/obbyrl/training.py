@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from obbydsl.errors import UsageError
 from obbydsl.sim.device import resolve_device
 from obbyrl.hardware import torch_device
 from obbyrl.levels import Targets, load_families
@@ -40,19 +41,38 @@ def create_run(
 def resume(
     run: Run | str | Path,
     *,
+    steps: int | None = None,
     device: Any = "auto",
     threads: int | None = None,
     watcher: Watcher = lambda progress: None,
 ) -> Run:
-    """Train whatever is left of a run. On the CPU, it ends just as an unbroken one would."""
+    """Train whatever is left of a run. On the CPU, it ends just as an unbroken one would.
+
+    `steps` raises the run's length, and stretches its schedules to match.
+    """
     run = run if isinstance(run, Run) else Run.open(run)
     for policy in run.manifest.policies:
         for level in policy.levels:
             create_objective(level.objective, f"the level `{level.name}`")
     with run.locked():
+        if steps is not None:
+            run = _lengthened(run, check_settings({"steps": steps}, "settings")["steps"])
+            run.write_manifest()
         for policy in run.manifest.policies:
             Session(run, policy, device, threads).run(watcher)
     return run
+
+
+def _lengthened(run: Run, steps: int) -> Run:
+    policies = []
+    for policy in run.manifest.policies:
+        if steps < policy.settings.steps:
+            raise UsageError(
+                f"a run can only grow: `{policy.key}` has {policy.settings.steps:,} steps"
+            )
+        settings = policy.settings.model_copy(update={"steps": steps})
+        policies.append(policy.model_copy(update={"settings": settings}))
+    return Run(run.folder, run.manifest.model_copy(update={"policies": tuple(policies)}))
 
 
 def train(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.manifest import PolicyRecord
 
-MAX_EPISODES = 100_000
+MAX_EPISODES = 20_000
 
 logger = logging.getLogger("obby")
 
@@ -49,22 +50,26 @@ def evaluate(
 ) -> list[Evaluation]:
     """Sample episodes of each policy on the levels that it trained on, or else on `levels`.
 
-    `checkpoint` is a milestone's number, from 1; by default, the latest is used. A level's
-    episodes are shared among its variants, each of which gets at least one.
+    `params` and `variants` build either kind anew. `checkpoint` is a milestone's number, from 1;
+    by default, the latest is used. A level's episodes are shared among its variants, each of which
+    gets at least one.
     """
     run = run if isinstance(run, Run) else Run.open(run)
     if not 1 <= episodes <= MAX_EPISODES:
         raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
-    if not levels and (params or variants is not None):
-        raise UsageError("params and variants apply to other levels, so name those too")
     dtw_distance(dtw)
-    numbers = (0,) if variants is None else variants
+    numbers = [0] if variants is None else list(variants)
+    if not numbers:
+        raise UsageError("at least one variant is needed")
     others = [each.scenes for each in load_families(levels, params, numbers)] if levels else []
 
     evaluations = []
     for record in _trained(run, checkpoint):
         policy, steps = load_policy(run, record, checkpoint, device)
-        for scenes in others or map(run.scenes, record.levels):
+        own = map(run.scenes, record.levels)
+        if params or variants is not None:
+            own = map(partial(run.rebuild, params=params or {}, variants=numbers), record.levels)
+        for scenes in others or own:
             player = Player(scenes, record.sensors, max(episodes, len(scenes)), device)
             played = player.play(policy, seed)
             evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw))

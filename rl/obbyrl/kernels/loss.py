@@ -8,15 +8,14 @@ import warp as wp
 
 from obbydsl.sim.kernels.build import specialised_kernel
 from obbyrl.kernels.heads import (
-    FIRST,
-    HEADS,
-    SIZES,
     VALUE,
     Row,
     distribution_of,
     divergence,
     entropy_of,
     log_probability_of,
+    one_hot,
+    spread,
 )
 
 # The rows of the table of terms, which has a column for each sample.
@@ -74,21 +73,13 @@ def loss_backward(
 ) -> None:
     row = wp.tid()
     policy = distribution_of(outputs[row])
-    action = old.actions[row]
     by_loss = by_term[LOSS, row]
     by_log_probability = by_term[LOG_PROBABILITY, row] + by_loss * slopes[row]
     by_entropy = by_term[ENTROPY, row]
 
-    gradient = Row()
-    for head in range(HEADS):
-        first = FIRST[wp.static(head)]
-        for choice in range(SIZES[head]):
-            probability = policy.probability[first + choice]
-            surprise = policy.mean_shifted[head] - policy.shifted[first + choice]
-            taken = float(choice == action[head])
-            gradient[first + choice] = (
-                by_log_probability * (taken - probability) + by_entropy * probability * surprise
-            )
+    surprise = spread(policy.mean_shifted, 0.0) - policy.shifted
+    gradient = (one_hot(old.actions[row]) - policy.probability) * by_log_probability
+    gradient += wp.cw_mul(policy.probability, surprise) * by_entropy
     if old.kl_weight != 0.0:
         drift = policy.probability - distribution_of(old.outputs[row]).probability
         gradient += drift * (by_loss * old.kl_weight)

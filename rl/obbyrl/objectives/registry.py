@@ -50,14 +50,16 @@ def load_plugin(path: Path) -> None:
 
 
 def parse_objective(given: str | Mapping[str, Any], where: str) -> ObjectiveChoice:
-    """Read `NAME[:KEY=VALUE,...]`, or a table with a `name` beside the parameters."""
+    """Read and check `NAME[:KEY=VALUE,...]`, or a table with a `name` beside the parameters."""
     if isinstance(given, str):
         name, _, rest = given.partition(":")
         assignments = filter(str.strip, COMMA_OUTSIDE_BRACKETS.split(rest))
         given = {**parse_assignments(assignments, where), "name": name.strip()}
+    if not isinstance(given.get("name"), str):
+        raise UsageError(f"{where}: the objective needs a `name`")
     parameters = {key: value for key, value in given.items() if key != "name"}
-    fields = {"name": given.get("name"), "parameters": parameters}
-    return validate(ObjectiveChoice, fields, "field", f"{where}: the objective's")
+    unchecked = ObjectiveChoice.model_construct(name=given["name"], parameters=parameters)
+    return with_all_parameters(unchecked, where)
 
 
 def create_objective(choice: ObjectiveChoice, where: str = "objective") -> Objective:

@@ -128,8 +128,8 @@ class Rollout:
     def _play_steps(self) -> None:
         steps = zip(self.observations, self.outputs, self._sample, self._step, strict=False)
         for observations, outputs, sample, step in steps:
-            observations.copy_(self._present)
-            outputs.copy_(self._policy(observations))
+            self._policy.normaliser(self._present, out=observations)
+            outputs.copy_(self._policy.network(observations))
             sample()
             step()
         self.outputs[-1].copy_(self._policy(self._present))

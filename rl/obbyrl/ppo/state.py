@@ -18,7 +18,7 @@ logger = logging.getLogger("obby")
 
 def save_state(trainer: Trainer) -> dict[str, NDArray[Any]]:
     with computing_on(trainer.device):
-        tensors = _learned(trainer) | _earnings(trainer)
+        tensors = trainer.policy.state() | _optimiser(trainer) | _earnings(trainer)
         arrays = {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
     return arrays | _worlds(trainer, trainer.simulator.save()) | {"recent": trainer.recent.sums}
 
@@ -29,8 +29,8 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
     snapshot = trainer.simulator.save()
     worlds = _worlds(trainer, snapshot)
     with computing_on(trainer.device):
-        copy_arrays(arrays, _learned(trainer))
-        trainer.policy.refresh()
+        trainer.policy.load(arrays)
+        copy_arrays(arrays, _optimiser(trainer))
         if not _fit(worlds, arrays):
             logger.warning("The saved worlds do not fit this simulator, so episodes start anew.")
             return
@@ -42,9 +42,8 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
     trainer.simulator.restore(snapshot)
 
 
-def _learned(trainer: Trainer) -> dict[str, torch.Tensor]:
-    optimiser = {f"adam.{name}": each for name, each in trainer.updates.optimiser.state.items()}
-    return trainer.policy.named_weights() | optimiser
+def _optimiser(trainer: Trainer) -> dict[str, torch.Tensor]:
+    return {f"adam.{name}": each for name, each in trainer.updates.optimiser.state.items()}
 
 
 def _earnings(trainer: Trainer) -> dict[str, torch.Tensor]:

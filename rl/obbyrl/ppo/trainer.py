@@ -8,13 +8,21 @@ from typing import Any
 
 import numpy as np
 import torch
+import warp as wp
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice, Scene, Training
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.sim import Simulator
 from obbydsl.sim.device import resolve_device
-from obbyrl.hardware import DTYPES, Workers, choose_precision, computing_on, torch_device
+from obbyrl.hardware import (
+    DTYPES,
+    Workers,
+    choose_precision,
+    computing_on,
+    keep_freed_memory,
+    torch_device,
+)
 from obbyrl.objectives import create_objective
 from obbyrl.objectives.levels import LevelObjectives
 from obbyrl.policy import Policy
@@ -62,6 +70,7 @@ class Trainer:
         self.recent = RecentEpisodes(len(tasks))
         self._entropies = self._scales = [0.0] * len(tasks)
         self._workers = Workers(threads)
+        keep_freed_memory()
         place = torch_device(self.device)
         with computing_on(self.device):
             objectives = [create_objective(task.objective, task.name) for task in tasks]
@@ -100,6 +109,8 @@ class Trainer:
 
     def collect(self) -> None:
         """Play a rollout in every shard."""
+        present = wp.to_torch(self.simulator.outputs.observation)
+        self.policy.normaliser.update(present, self.iteration)
         if len(self.simulator.scenes) > len(self.tasks):
             self._deal_variants(self.simulator)
         played = self.iteration * self.layout.horizon

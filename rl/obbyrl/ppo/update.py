@@ -90,7 +90,7 @@ class Updates:
     def _find_gradient(self, shard: int, observations: torch.Tensor, fused: FusedLoss) -> None:
         shape = (-1, self._layout.levels, self._layout.worlds_per_level)
         with torch.enable_grad():  # type: ignore[no-untyped-call]
-            outputs = self._policy(observations)
+            outputs = self._policy.network(observations)
             losses, log_probability, entropy = fused(outputs)
             samples = partial(Samples, entropy, log_probability, outputs, shape)
             loss = self._objectives.add_to(losses.mean(), samples)

@@ -64,7 +64,7 @@ class Checkpoints:
             return newest
         if not 1 <= number <= len(milestones):
             raise UsageError(
-                f"there is no checkpoint {number}: {self.folder} has {len(milestones)} numbered ones"
+                f"there is no checkpoint {number} among the {len(milestones)} in {self.folder}"
             )
         return milestones[number - 1]
 

@@ -11,7 +11,7 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from pydantic import ValidationError
 
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.files import write_text
-from obbydsl.lookup import STANDARD_LIBRARY
+from obbydsl.load import open_level
 from obbydsl.scene import Scene
 from obbyrl.levels import Family
 from obbyrl.runs.checkpoints import Checkpoints
@@ -91,6 +91,16 @@ class Run:
             lines = [line for line in path.read_bytes().splitlines() if line.strip()]
             return tuple(Scene.model_validate_json(line) for line in lines or [b""])
 
+    def rebuild(
+        self, level: LevelRecord, params: Mapping[str, object], variants: Iterable[int]
+    ) -> tuple[Scene, ...]:
+        """Other variants of a level, from its saved source, with `params` over the run's own."""
+        if level.source is None:
+            raise UsageError(f"`{level.name}` was given as a scene, so it has no other variants")
+        source = open_level(self.folder / "levels" / level.key / level.source)
+        chosen = {**source.own(self.manifest.params), **params}
+        return tuple(source.scene(chosen, variant) for variant in variants)
+
     def policy_folder(self, policy: PolicyRecord) -> Path:
         return self.folder / "policies" / policy.key
 
@@ -117,14 +127,8 @@ def _check_vacant(folder: Path) -> None:
 def _write_family(folder: Path, family: Family) -> None:
     lines = [scene.model_dump_json() + "\n" for scene in family.scenes]
     write_text(folder / "scenes.jsonl", "".join(lines))
-    # The level's own files keep their places, so that their imports still work.
-    own = [path.resolve() for path in family.sources if path.parent != STANDARD_LIBRARY]
-    root = Path(os.path.commonpath([path.parent for path in own])) if own else folder
-    for path, text in family.sources.items():
-        if path.parent == STANDARD_LIBRARY:
-            write_text(folder / "std" / path.name, text)
-        else:
-            write_text(folder / "sources" / path.resolve().relative_to(root), text)
+    for path, place in family.source_places().items():
+        write_text(folder / place, family.sources[path])
 
 
 @contextmanager

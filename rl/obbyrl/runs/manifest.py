@@ -3,9 +3,10 @@
 import platform
 from datetime import datetime
 from importlib.metadata import version
-from typing import Annotated, Literal
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from obbydsl.scene import ObjectiveChoice, Sensors, Training
 from obbydsl.scene.base import Frozen
@@ -20,6 +21,15 @@ class LevelRecord(Frozen):
     key: Key
     name: str
     objective: ObjectiveChoice
+    source: str | None
+    """The level's file, within its folder in the run."""
+
+    @field_validator("source")
+    @classmethod
+    def _stays_inside(cls, source: str | None) -> str | None:
+        if source and (PurePath(source).anchor or ".." in PurePath(source).parts):
+            raise ValueError("it must lie inside the run")
+        return source
 
 
 class PolicyRecord(Frozen):
@@ -38,7 +48,7 @@ class Manifest(Frozen):
     created: datetime
     software: dict[str, str]
     device: str
-    params: dict[str, str]
+    params: dict[str, Any]
     policies: tuple[PolicyRecord, ...] = Field(min_length=1)
 
 
