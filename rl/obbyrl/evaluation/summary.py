@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from obbydsl.files import replacing
+from obbydsl.routes import RouteLabel, RouteLabeller, effective_routes
 from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
 from obbyrl.evaluation.episodes import Episode
 from obbyrl.policy import HEAD_NAMES
@@ -48,19 +49,30 @@ class Evaluation:
     @cached_property
     def dtw(self) -> float | None:
         """The mean over all pairs of up to 25 successful paths. Variants are compared apart."""
-        wins = defaultdict(list)
-        for episode in self.episodes:
-            if episode.won:
-                wins[episode.scene.variant].append(episode.positions)
         distance = dtw_distance(self.dtw_method)
-        means = [mean_pairwise(paths[:DTW_PATHS], distance) for paths in wins.values()]
-        known = [mean for mean in means if mean is not None]
-        return sum(known) / len(known) if known else None
+        paths = ([episode.positions for episode in wins[:DTW_PATHS]] for wins in self._wins)
+        return _mean(mean_pairwise(some, distance) for some in paths)
+
+    @cached_property
+    def routes(self) -> list[list[RouteLabel]]:
+        """The route of each successful episode, in a list for each variant that has any."""
+        return [
+            RouteLabeller(wins[0].scene).label_all((each.positions, each.ground) for each in wins)
+            for wins in self._wins
+        ]
 
     @property
     def effective_routes(self) -> float | None:
-        """Not available: episodes carry no route labels."""
-        return None
+        """exp(entropy of the successful episodes' routes), averaged over the variants."""
+        return _mean(map(effective_routes, self.routes))
+
+    @cached_property
+    def _wins(self) -> list[list[Episode]]:
+        by_variant = defaultdict(list)
+        for episode in self.episodes:
+            if episode.won:
+                by_variant[episode.scene.variant].append(episode)
+        return list(by_variant.values())
 
     def as_json(self) -> dict[str, Any]:
         outcomes = Counter(episode.outcome.name.lower() for episode in self.episodes)
@@ -69,6 +81,7 @@ class Evaluation:
             "success_rate": self.success_rate,
             "dtw": self.dtw,
             "effective_routes": self.effective_routes,
+            "distinct_routes": _mean(len(set(routes)) for routes in self.routes),
             "episode_length": self.episode_length,
             "entropy": self.entropy,
             "episodes": len(self.episodes),
@@ -77,6 +90,11 @@ class Evaluation:
             "policy": self.policy,
             "steps": self.steps,
         }
+
+
+def _mean(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return sum(known) / len(known) if known else None
 
 
 def write_trajectories(path: Path, evaluations: Sequence[Evaluation]) -> None:

@@ -15,6 +15,10 @@ from obbyrl.kernels.sampling import sample_actions
 from obbyrl.policy import Policy
 from obbyrl.ppo.layout import Layout
 
+LEAST_SPREAD = 0.02
+"""Advantages that vary less, in value units, are not scaled up in full. Where little is left to
+gain, their noise would otherwise drown the entropy term, and the policy would stop exploring."""
+
 
 class Rollout:
     """Tensors of (steps, worlds, ...) that the simulator and the kernels write straight into."""
@@ -149,4 +153,4 @@ class Rollout:
     def _normalise_advantages(self) -> None:
         advantages = self.by_level(self.advantages)
         advantages -= advantages.mean((0, 2), keepdim=True)
-        advantages /= advantages.square().mean((0, 2), keepdim=True).sqrt() + 1e-8
+        advantages /= advantages.square().mean((0, 2), keepdim=True).sqrt().clamp(min=LEAST_SPREAD)
