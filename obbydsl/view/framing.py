@@ -1,0 +1,94 @@
+"""Where to put the camera so that the course, and not the sea around it, fills the picture."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from obbydsl.scene import Move, Scene
+from obbydsl.view.mesh import at_rest
+from obbydsl.view.solids import BOX, UP, Points, across
+
+FIELD_OF_VIEW = 30.0
+"""Degrees, from the top of the picture to its bottom."""
+BACKDROP_WIDTH = 48.0
+"""A part that is wider than this in two directions may be a sea or a baseplate."""
+FLAG_HEIGHT = 8.0
+FILL = 0.9
+
+
+class Angles(NamedTuple):
+    """Where a camera stands, in degrees. At azimuth 0 it looks along -Z, and at 90 along -X."""
+
+    azimuth: float
+    elevation: float
+
+    @property
+    def outward(self) -> Points:
+        """The direction from what is looked at to the camera."""
+        azimuth, elevation = np.radians(self)
+        level = np.array([np.sin(azimuth), 0.0, np.cos(azimuth)])
+        return np.asarray(level * np.cos(elevation) + UP * np.sin(elevation))
+
+
+class Viewpoint(NamedTuple):
+    eye: Points
+    target: Points
+    field_of_view: float = FIELD_OF_VIEW
+
+
+def course_points(scene: Scene, paths: Sequence[Points] = ()) -> Points:
+    """The points that a picture has to show."""
+    rest = at_rest(scene)
+    sizes = np.array([part.size for part in scene.parts])
+    unit_corners = BOX[:2].reshape(-1, 3)
+    corners = (unit_corners * sizes[:, None]) @ rest.rotations.transpose(0, 2, 1)
+    corners += rest.positions[:, None]
+    ends = np.array([part.spawn or part.goal for part in scene.parts])
+    wide = (np.median(sizes, axis=1) > BACKDROP_WIDTH) & ~ends
+
+    points = [*corners[~wide], rest.positions[ends] + UP * FLAG_HEIGHT]
+    for part, box, is_wide in zip(scene.parts, corners, wide, strict=True):
+        points += [box + move.by for move in part.motions if isinstance(move, Move) and not is_wide]
+    course = np.concatenate(points)
+    low, high = course.min(axis=0), course.max(axis=0)
+    margin = 0.2 * np.linalg.norm(high - low)
+    near = ((corners >= low - margin) & (corners <= high + margin)).all(axis=(1, 2))
+    trodden = [np.maximum(path, (-np.inf, low[1], -np.inf)) for path in paths]  # Not their falls.
+    trodden = [np.clip(path, low - margin, high + margin) for path in trodden]
+    return np.concatenate([course, *corners[wide & near], *trodden])
+
+
+def best_angles(scene: Scene, points: Points) -> Angles:
+    """From the side and a little behind, so that the course runs from left to right."""
+    _, axes = np.linalg.eigh(np.cov(points[:, ::2].T))
+    goal = next(part for part in scene.parts if part.goal)
+    journey = np.subtract(goal.position, scene.spawn.position)[::2]
+    x, z = axes[:, -1] if axes[:, -1] @ journey >= 0 else -axes[:, -1]
+    behind = round(np.degrees(np.arctan2(-x, -z)) / 90) * 90  # Square to most parts' edges.
+    extent = np.ptp(points, axis=0)
+    tallness = extent[1] / np.linalg.norm(extent)
+    return Angles(behind + 56.0, float(np.interp(tallness, (0.2, 0.8), (36.0, 20.0))))
+
+
+def overview(points: Points, angles: Angles, aspect: float) -> Viewpoint:
+    """The nearest viewpoint in a direction from which all the points are in the picture."""
+    outward = angles.outward
+    right = across(outward) if abs(outward[1]) < 0.99 else Angles(angles.azimuth + 90, 0).outward
+    axes = np.array([right, np.cross(outward, right), outward])
+    local = points @ axes.T
+    slopes = np.tan(np.radians(FIELD_OF_VIEW / 2)) * FILL * np.array([aspect, 1.0])
+    # Each pair of opposite sides of the view's pyramid is pushed up against the points.
+    upper = (local[:, :2] + local[:, 2:] * slopes).max(axis=0)
+    lower = (local[:, :2] - local[:, 2:] * slopes).min(axis=0)
+    depth = ((upper - lower) / (2 * slopes)).max()
+    eye = np.append((upper + lower) / 2, depth) @ axes
+    middle = (local[:, 2].min() + local[:, 2].max()) / 2
+    return Viewpoint(eye, eye - outward * (depth - middle))
+
+
+def following(feet: ArrayLike, angles: Angles, height: float) -> Viewpoint:
+    """Close to a character of some height."""
+    target = np.asarray(feet, dtype=float) + UP * height * 0.8
+    return Viewpoint(target + angles.outward * height * 6, target, 55.0)

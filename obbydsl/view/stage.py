@@ -1,0 +1,119 @@
+"""A level in 3D, in a PyVista plotter: on the screen, off it, or only to be exported."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyvista as pv
+from numpy.typing import ArrayLike, NDArray
+from vtkmodules.vtkCommonCore import vtkObject, vtkUnsignedCharArray
+from vtkmodules.vtkRenderingCore import vtkCellPicker
+
+from obbydsl.scene import Scene
+from obbydsl.view import palette
+from obbydsl.view.actors import Faces, Outlines, layers, overlay_actors
+from obbydsl.view.builder import avatar_mesh, avatar_pose, build_mesh, changing_parts
+from obbydsl.view.framing import Viewpoint
+from obbydsl.view.mesh import Placement, at_rest
+from obbydsl.view.overlay import Overlay
+
+if TYPE_CHECKING:
+    from obbydsl.sim import Poses
+
+SUN = (-0.3, 1.0, 0.42)
+FILL_LIGHT = (1.0, 0.15, -0.25)
+
+
+class Stage:
+    def __init__(self, size: tuple[int, int], *, on_screen: bool = False) -> None:
+        self.plotter = _quiet_plotter(size, on_screen)
+        self.renderer: Any = self.plotter.renderer
+        self.renderer.set_background(palette.SKY_BOTTOM, top=palette.SKY_TOP)
+        for direction, intensity in ((SUN, 0.88), (FILL_LIGHT, 0.25)):
+            self.renderer.add_light(
+                pv.Light(position=direction, light_type="scene light", intensity=intensity)
+            )
+        if not on_screen:
+            self.window.SetMultiSamples(0)
+        self.actors: list[Any] = []
+        self._fixed: list[Faces | Outlines] = []
+        self._changing: list[Faces | Outlines] = []
+        self._avatar: list[Faces | Outlines] = []
+
+    def show(self, scene: Scene, overlay: Overlay) -> None:
+        """Replace the level, at rest and with no character. The camera stays."""
+        mesh, self._rest = build_mesh(scene), at_rest(scene)
+        pixel = self.plotter.window_size[1] / 900
+        changes = np.isin(mesh.owners, changing_parts(scene))
+        self._fixed = layers(mesh[~changes], self._rest, pixel)
+        self._changing = layers(mesh[changes], self._rest, pixel)
+        self._avatar = layers(avatar_mesh(scene.character), avatar_pose(scene.spawn.position, 0))
+        for actor in self.actors:
+            self.renderer.RemoveActor(actor)
+        self.actors = [layer.actor for layer in (*self._fixed, *self._changing, *self._avatar)]
+        self.actors += overlay_actors(overlay, pixel)
+        for actor in self.actors:
+            self.renderer.AddActor(actor)
+        self.place_character(None, 0.0)
+
+    def place_parts(self, poses: "Poses | Placement | None") -> None:
+        for layer in self._changing:
+            layer.place(poses or self._rest)
+
+    def place_character(self, feet: ArrayLike | None, heading: float) -> None:
+        for layer in self._avatar:
+            layer.actor.visibility = feet is not None
+            if feet is not None:
+                layer.place(avatar_pose(feet, heading))
+
+    def look(self, viewpoint: Viewpoint) -> None:
+        camera = self.renderer.GetActiveCamera()
+        camera.SetPosition(*viewpoint.eye)
+        camera.SetFocalPoint(*viewpoint.target)
+        camera.SetViewUp(0, 1, 0)
+        camera.SetViewAngle(viewpoint.field_of_view)
+        self.plotter.camera_set = True
+
+    def part_at(self, x: int, y: int) -> int | None:
+        """The place in `scene.parts` of the part at a pixel, counted from the bottom left."""
+        picker = vtkCellPicker()
+        picker.SetTolerance(1e-6)
+        picker.Pick(x, y, 0, self.renderer)
+        for layer in (*self._fixed, *self._changing):
+            if isinstance(layer, Faces) and layer.actor is picker.GetActor():
+                return layer.owner(picker.GetCellId())
+        return None
+
+    def render(self) -> None:
+        self.fit_depth()
+        self.window.Render()
+
+    def fit_depth(self) -> None:
+        """Clip by the camera's distance: VTK's own choice lets a wide sea ruin the precision."""
+        camera = self.renderer.GetActiveCamera()
+        camera.SetClippingRange(camera.GetDistance() / 20, camera.GetDistance() * 20 + 20_000)
+
+    def image(self) -> NDArray[np.uint8]:
+        self.render()
+        width, height = self.window.GetSize()
+        pixels = vtkUnsignedCharArray()
+        self.window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
+        return np.array(pv.convert_array(pixels).reshape(height, width, 3)[::-1])
+
+    @property
+    def window(self) -> Any:
+        return self.plotter.render_window
+
+    def close(self) -> None:
+        self.plotter.close()
+
+
+def _quiet_plotter(size: tuple[int, int], on_screen: bool) -> Any:
+    """VTK warns of each kind of OpenGL that it tries in vain, such as X with no display."""
+    warns = vtkObject.GetGlobalWarningDisplay()
+    vtkObject.GlobalWarningDisplayOff()
+    try:
+        return pv.Plotter(
+            off_screen=not on_screen, window_size=list(size), lighting="none", notebook=False
+        )
+    finally:
+        vtkObject.SetGlobalWarningDisplay(warns)
