@@ -29,6 +29,9 @@ def solve(
     budget: Annotated[
         float, typer.Option(metavar="SECONDS", help="Give up after searching for this long.")
     ] = 30.0,
+    routes: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Find up to this many distinct routes.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--out", help="Save the route, for `obby replay`.")
     ] = None,
@@ -64,7 +67,14 @@ def solve(
 
     scene = load_level(level, params=parse_params(assignments), variant=variant)
     constraints = _constraints(avoid or [], via or [], jumps, within, unconstrained)
-    answer = solver.solve(scene, constraints, seed=seed, seconds=budget, device=device)
+    if routes is None:
+        answer = solver.solve(scene, constraints, seed=seed, seconds=budget, device=device)
+    else:
+        from obbydsl.solve.enumeration import find_routes
+
+        answer = find_routes(
+            scene, constraints, limit=routes, seed=seed, seconds=budget, device=device
+        )
     if out and answer.solved:
         _save(scene, answer, out)
     if as_json:

@@ -1,7 +1,8 @@
 """The route so far, as the state of a finite automaton whose input is where the character is."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import networkx as nx
 
@@ -9,93 +10,107 @@ from obbydsl.routes.gates import Gate
 from obbydsl.routes.network import Network
 from obbydsl.routes.route import RouteLabel
 
-START = 0
-"""The state at the spawn."""
+Path = tuple[int, ...]
+
+MOVES_REMEMBERED = 1 << 14
 
 
 class Trail(NamedTuple):
-    """A path from the spawn with its loops erased."""
+    """A state: the beginning of a route, and the gates that were passed on it."""
 
-    nodes: tuple[int, ...]
+    nodes: Path
     gates: tuple[int, ...] = ()
 
 
 class Automaton:
-    """States are numbered as they are first met. A symbol is a node, or after the nodes a gate."""
+    """A symbol is the number of a node or, counting on from the last node, of a gate."""
 
     def __init__(self, network: Network, gates: Sequence[Gate]) -> None:
-        self._network = network
+        self.start = Trail((network.start,))
+        self.symbols = len(network.graph) + len(gates)
+        self.step = lru_cache(MOVES_REMEMBERED)(self._step)
         self._graph = network.graph
+        self._finish = network.finish
         self._gates = gates
-        self.symbols = len(self._graph) + len(gates)
-        self.trails = [Trail((network.start,))]
-        self._states = {self.trails[START]: START}
-        self._moves: dict[tuple[int, int], int] = {}
+        self._onward = {node: sorted(self._graph[node]) for node in self._graph}
+        hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
+        self._hops_left = hops.__getitem__
 
-    def step(self, state: int, symbol: int) -> int:
-        if (state, symbol) not in self._moves:
-            trail = self._follow(self.trails[state], symbol)
-            if trail not in self._states:
-                self._states[trail] = len(self.trails)
-                self.trails.append(trail)
-            self._moves[state, symbol] = self._states[trail]
-        return self._moves[state, symbol]
-
-    def label(self, state: int) -> RouteLabel:
+    def label(self, trail: Trail) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
-        trail = self.trails[self.step(state, self._network.finish)]
+        trail = self.step(trail, self._finish)
         if self._gates:
             return RouteLabel(tuple(self._gates[gate].part.name for gate in trail.gates))
         return self._label_of(trail.nodes)
 
     def candidates(self) -> Iterator[RouteLabel]:
         """Every automatic label that the level allows, whether or not it can be played."""
-        unfinished: list[tuple[int, ...]] = [(self._network.start,)]
+        unfinished = [self.start.nodes]
         while unfinished:
-            nodes = unfinished.pop()
-            if nodes[-1] == self._network.finish:
-                yield self._label_of(nodes)
-                continue
-            for node in sorted(self._graph[nodes[-1]], reverse=True):
-                if node not in nodes and self._way_on((*nodes, node), self._network.finish):
-                    unfinished.append((*nodes, node))
+            path = unfinished.pop()
+            if path[-1] == self._finish:
+                yield self._label_of(path)
+            else:
+                unfinished += reversed(self._branches(path))
 
-    def _label_of(self, nodes: tuple[int, ...]) -> RouteLabel:
+    def _branches(self, path: Path) -> list[Path]:
+        longer = ((*path, node) for node in self._onward[path[-1]] if node not in path)
+        return [branch for branch in longer if self._can_finish(branch)]
+
+    def _label_of(self, path: Path) -> RouteLabel:
         choices = []
-        for passed, (node, taken) in enumerate(nx.utils.pairwise(nodes)):
-            if len(set(self._graph[node]).difference(nodes[:passed])) > 1:
+        for passed, (node, taken) in enumerate(nx.utils.pairwise(path)):
+            if len(set(self._onward[node]).difference(path[:passed])) > 1:
                 choices.append(self._graph.edges[node, taken]["name"])
         return RouteLabel(tuple(choices))
 
-    def _follow(self, trail: Trail, symbol: int) -> Trail:
+    def _step(self, trail: Trail, symbol: int) -> Trail:
         gate = symbol - len(self._graph)
-        nodes = self._visit(trail.nodes, symbol if gate < 0 else self._gates[gate].node)
-        gates = tuple(passed for passed in trail.gates if self._gates[passed].node in nodes)
-        if gate >= 0 and self._gates[gate].node == nodes[-1]:
+        path = self._visit(trail.nodes, symbol if gate < 0 else self._gates[gate].node)
+        gates = tuple(passed for passed in trail.gates if self._gates[passed].node in path)
+        if gate >= 0 and self._gates[gate].node == path[-1]:
             gates = self._pass(gates, gate)
-        return Trail(nodes, gates)
+        return Trail(path, gates)
 
-    def _visit(self, nodes: tuple[int, ...], node: int) -> tuple[int, ...]:
-        """Erase a loop, go on, look back along another branch, or change over to it."""
-        if node in nodes:
-            return nodes[: nodes.index(node) + 1]
-        if onward := self._way_on(nodes, node):
-            return onward
-        if self._way_on((*nodes[:-1], node), nodes[-1]):
-            return nodes
-        changes = (self._way_on(nodes[:kept], node) for kept in range(len(nodes) - 1, 0, -1))
-        return next(filter(None, changes), nodes)
+    def _visit(self, path: Path, node: int) -> Path:
+        """Erase a loop; or go on; or look back along another branch; or change over to it."""
+        if node in path:
+            return path[: path.index(node) + 1]
+        if longer := self._extended(path, node):
+            return longer
+        if self._extended((*path[:-1], node), path[-1]):
+            return path
+        changes = (self._extended(path[:kept], node) for kept in range(len(path) - 1, 0, -1))
+        return next(filter(None, changes), path)
 
-    def _way_on(self, nodes: tuple[int, ...], target: int) -> tuple[int, ...] | None:
-        """The path made longer, with no loop, by the least that could have gone unseen."""
-        *behind, last = nodes
-        if self._graph.has_edge(last, target):
-            return (*nodes, target)
-        ahead = nx.restricted_view(self._graph, behind, [])
+    def _extended(self, path: Path, target: int) -> Path | None:
+        """The path led to `target` by the least that can have gone unseen, if a route begins so."""
+        longer = (*path, target) if target in self._onward[path[-1]] else self._detour(path, target)
+        return longer if longer and self._can_finish(longer) else None
+
+    def _detour(self, path: Path, target: int) -> Path | None:
+        used = set(path)
+
+        def length(start: int, end: int, edge: dict[str, Any]) -> float | None:
+            return None if end in used else edge["length"]
+
         try:
-            return (*behind, *nx.dijkstra_path(ahead, last, target, weight="length"))
+            return (*path[:-1], *nx.dijkstra_path(self._graph, path[-1], target, weight=length))
         except nx.NetworkXNoPath:
             return None
+
+    def _can_finish(self, path: Path) -> bool:
+        """From a node no farther from the finish than any of the path, the shortest way is free."""
+        nearest = min(map(self._hops_left, path))
+        seen = set(path)
+        frontier = [path[-1]]
+        while frontier:
+            node = frontier.pop()
+            if self._hops_left(node) <= nearest:
+                return True
+            frontier += (other for other in self._onward[node] if other not in seen)
+            seen.update(self._onward[node])
+        return False
 
     def _pass(self, gates: tuple[int, ...], gate: int) -> tuple[int, ...]:
         """Coming back to a gate, or to one beside it, erases all that came since."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from obbydsl.errors import UsageError
 from obbydsl.routes.atlas import AtlasTables
-from obbydsl.routes.automaton import START, Automaton
+from obbydsl.routes.automaton import Automaton, Trail
 from obbydsl.routes.gates import find_gates
 from obbydsl.routes.kernels.follow import NOWHERE, locate_kernel
 from obbydsl.routes.network import build_network
@@ -31,7 +31,7 @@ class RouteLabeller:
         self.network = build_network(scene)
         self.gates = find_gates(scene, self.network)
         self.atlas = AtlasTables(scene, self.network, self.gates)
-        self._automaton = Automaton(self.network, self.gates)
+        self.automaton = Automaton(self.network, self.gates)
 
     def label(self, positions: ArrayLike, ground: ArrayLike) -> RouteLabel:
         """The route of an episode from the spawn to a goal.
@@ -49,23 +49,20 @@ class RouteLabeller:
         feet, ground = zip(*checked, strict=True)
         symbols = self._locate(np.concatenate(feet), np.concatenate(ground))
         edges = itertools.accumulate(map(len, ground), initial=0)
-        states = [self._follow(symbols[start:end]) for start, end in itertools.pairwise(edges)]
-        labels = {state: self._automaton.label(state) for state in set(states)}
-        return [labels[state] for state in states]
+        trails = [self._follow(symbols[start:end]) for start, end in itertools.pairwise(edges)]
+        labels = {trail: self.automaton.label(trail) for trail in set(trails)}
+        return [labels[trail] for trail in trails]
 
     def candidates(self, limit: int) -> list[RouteLabel]:
         """Up to `limit` of the routes that the layout suggests. Gates play no part in these."""
-        return list(itertools.islice(self._automaton.candidates(), limit))
+        return list(itertools.islice(self.automaton.candidates(), limit))
 
-    def _follow(self, symbols: NDArray[np.int32]) -> int:
-        seen = symbols[symbols != NOWHERE]
-        state = START
-        for symbol in [*seen[:1].tolist(), *seen[1:][seen[1:] != seen[:-1]].tolist()]:
-            state = self._automaton.step(state, symbol)
-        return state
+    def _follow(self, symbols: NDArray[np.int32]) -> Trail:
+        changes = itertools.groupby(symbols[symbols != NOWHERE].tolist())
+        return reduce(self.automaton.step, (symbol for symbol, _ in changes), self.automaton.start)
 
     def _locate(self, feet: NDArray[np.float32], ground: NDArray[np.int32]) -> NDArray[np.int32]:
-        if self._automaton.symbols == 1:
+        if self.automaton.symbols == 1:
             return np.zeros_like(ground)
         symbols = np.empty_like(ground)
         wp.launch(locate_kernel(), len(ground), [self._atlas, feet, ground, symbols], device="cpu")

@@ -14,8 +14,13 @@ from obbydsl.scene import Character
 Links: TypeAlias = "nx.DiGraph[int]"
 """Nodes are indices of places, and FINISH. An edge has a `gap` and a `length` between centres."""
 
+Edge = tuple[int, int]
+
 FINISH = -1
 """The node that every goal leads to."""
+
+CRACK = 2.5
+"""Places this close, in studs, are one surface."""
 
 LONGEST_DROP = 40.0
 SEAM = 0.01
@@ -41,6 +46,17 @@ def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles |
     useful = (nx.descendants(links, start) | {start}) & (nx.ancestors(links, FINISH) | {FINISH})
     links.remove_nodes_from(set(links) - useful)
     return links
+
+
+def distances(links: Links, spawn: int) -> tuple[dict[int, float], dict[int, float]]:
+    """How far along the links each place is from the spawn, and from the goal."""
+    from_spawn = nx.single_source_dijkstra_path_length(links, spawn, weight="length")
+    backward = links.reverse(copy=False)
+    return from_spawn, nx.single_source_dijkstra_path_length(backward, FINISH, weight="length")
+
+
+def jumps(links: Links) -> list[Edge]:
+    return [(start, end) for start, end, gap in links.edges(data="gap") if gap > CRACK]
 
 
 def spawn_of(places: Sequence[Place]) -> int:

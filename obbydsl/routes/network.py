@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import networkx as nx
 
 from obbydsl.routes.floors import course_direction, cut_floor
-from obbydsl.routes.links import FINISH, Links, link_places, spawn_of
+from obbydsl.routes.links import FINISH, Links, distances, link_places, spawn_of
 from obbydsl.routes.places import Obstacles, Place, is_used_by_touch, whole_places
 from obbydsl.routes.solids import Solid, solid_of
-from obbydsl.routes.thinning import distances, thin
+from obbydsl.routes.thinning import thin
 from obbydsl.scene import Character, Scene
 
 
@@ -30,7 +30,7 @@ def build_network(scene: Scene) -> Network:
     solids = [solid_of(number, part) for number, part in enumerate(scene.parts)]
     places, links = _survey(solids, scene.character)
     spawn = spawn_of(places)
-    thin(links, spawn)
+    thin(links, places, spawn)
     nodes = _merge(links, spawn)
     kept = [index for index in links if index != FINISH]
     return Network(

@@ -4,26 +4,24 @@ No step here ever cuts a place off from the spawn or from the goal.
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from obbydsl.routes.links import FINISH, Links
+from obbydsl.routes.crosswise import lane_changes
+from obbydsl.routes.links import Edge, Links, distances, jumps
+from obbydsl.routes.places import Place
 
-CRACK = 2.5
-"""Places this close, in studs, are one surface."""
-
-CLEARLY = 1.0
-"""By how many studs a jump must be longer than the two that it spans, to be a hop over a stone."""
+HOP = 0.8
+"""A jump hops over a place if those to and from that place are at most this share of its gap."""
 
 HEADWAY = 0.5
 """The share of its length by which a jump must leave the spawn or near the goal."""
 
-Edge = tuple[int, int]
 
-
-def thin(links: Links, spawn: int) -> None:
+def thin(links: Links, places: Sequence[Place], spawn: int) -> None:
     links.remove_edges_from(list(_hops(links)))
+    links.remove_edges_from(lane_changes(links, places, spawn))
     links.remove_edges_from(list(_idle_jumps(links, spawn)))
     _collapse(links)
     for start, end in sorted(links.edges, key=lambda edge: _longest_first(links, edge)):
@@ -31,30 +29,22 @@ def thin(links: Links, spawn: int) -> None:
             links.remove_edge(start, end)
 
 
-def distances(links: Links, spawn: int) -> tuple[dict[int, float], dict[int, float]]:
-    """How far along the links each place is from the spawn, and from the goal."""
-    from_spawn = nx.single_source_dijkstra_path_length(links, spawn, weight="length")
-    backward = links.reverse(copy=False)
-    return from_spawn, nx.single_source_dijkstra_path_length(backward, FINISH, weight="length")
-
-
 def _hops(links: Links) -> Iterator[Edge]:
     """Jumps that two shorter ones can replace."""
     gaps = {place: {end: link["gap"] for end, link in links[place].items()} for place in links}
-    for start, onward in gaps.items():
-        for end, gap in onward.items():
-            shorter = gap - CLEARLY
-            spans = (max(first, gaps[stop].get(end, gap)) for stop, first in onward.items())
-            if gap > CRACK and any(longer <= shorter for longer in spans):
-                yield start, end
+    for start, end in jumps(links):
+        gap = gaps[start][end]
+        spans = (max(first, gaps[stop].get(end, gap)) for stop, first in gaps[start].items())
+        if any(longer <= HOP * gap for longer in spans):
+            yield start, end
 
 
 def _idle_jumps(links: Links, spawn: int) -> Iterator[Edge]:
-    """Jumps that go back, or across to a lane alongside."""
+    """Jumps that make no headway."""
     from_spawn, to_goal = distances(links, spawn)
-    for start, end, link in links.edges(data=True):
+    for start, end in jumps(links):
         gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
-        if link["gap"] > CRACK and gain < HEADWAY * link["length"]:
+        if gain < HEADWAY * links.edges[start, end]["length"]:
             yield start, end
 
 

@@ -1,19 +1,19 @@
 """The route automaton as a table on a device, for kernels that follow routes as they play."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 import warp as wp
 
 from obbydsl.errors import UsageError
-from obbydsl.routes.automaton import START, Automaton
 from obbydsl.routes.kernels.follow import ASKED, DROPPED, UNKNOWN, RouteTable
 from obbydsl.routes.labeller import RouteLabeller
 from obbydsl.routes.route import RouteLabel
 from obbydsl.sim.device import resolve_device
 
-MOST_MOVES = 1 << 22
+MOST_MOVES = 1 << 24
+"""The size of the table. Its pages are only taken as they are used."""
 
 
 class RouteTracker:
@@ -23,29 +23,29 @@ class RouteTracker:
     kernels ask for them (`answer`). For a level with few routes, `complete` fills in all at once.
     """
 
-    def __init__(self, labeller: RouteLabeller, device: Any = "auto", width: int = 1 << 16) -> None:
+    def __init__(self, labeller: RouteLabeller, device: Any = "auto", width: int = 4096) -> None:
         """At most `width` routes are followed to any one place. Others lead to a negative state."""
         device = resolve_device(device)
         self._name = labeller.scene.name
-        self._automaton = Automaton(labeller.network, labeller.gates)
-        symbols = self._automaton.symbols
+        self._automaton = labeller.automaton
         self._width = width
-        self._capacity = max(min(width * symbols + 1, MOST_MOVES // symbols), 2 * symbols)
-        self._states = [START]  # The automaton's state for each row of the table.
-        self._rows = {START: 0}
-        self._arrivals: Counter[int] = Counter()
+        self._trails = [self._automaton.start]
+        self._states = {self._automaton.start: 0}
+        self._arrivals: defaultdict[int, Counter[tuple[int, ...]]] = defaultdict(Counter)
 
+        symbols = self._automaton.symbols
         self.table = RouteTable()
         self.table.atlas = labeller.atlas.upload(device)
-        self.table.moves = wp.full((self._capacity, symbols), UNKNOWN, wp.int32, device=device)
+        self.table.moves = wp.empty((MOST_MOVES // symbols, symbols), wp.int32, device=device)
+        self.table.moves[:1].fill_(UNKNOWN)
 
     def __len__(self) -> int:
         """The number of states so far."""
-        return len(self._states)
+        return len(self._trails)
 
     def label(self, state: int) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
-        return self._automaton.label(self._states[state])
+        return self._automaton.label(self._trails[state])
 
     def answer(self) -> None:
         """Work out the moves that kernels have asked for. Call this between launches."""
@@ -53,26 +53,32 @@ class RouteTracker:
 
     def complete(self) -> None:
         """Work out every move, so that no kernel ever meets a negative state."""
-        while filled := self._fill(UNKNOWN, ASKED):
+        while filled := self._fill(ASKED) + self._fill(UNKNOWN):
             if DROPPED in filled:
                 raise UsageError(f"`{self._name}` has too many routes to follow them all at once")
 
-    def _fill(self, *marks: int) -> list[int]:
-        used = self.table.moves[: len(self._states)]
+    def _fill(self, mark: int) -> list[int]:
+        known = len(self)
+        used = self.table.moves[:known]
         moves = used.numpy()  # On the CPU, this is the table itself.
-        rows, symbols = np.nonzero(np.isin(moves, marks))
-        filled = list(map(self._move, rows.tolist(), symbols.tolist()))
-        moves[rows, symbols] = filled
+        states, symbols = np.divmod(np.flatnonzero(moves == mark), moves.shape[1])
+        filled = list(map(self._move, states.tolist(), symbols.tolist()))
+        moves[states, symbols] = filled
         if filled and used.device.is_cuda:
             used.assign(moves)
+        if len(self) > known:
+            self.table.moves[known : len(self)].fill_(UNKNOWN)
         return filled
 
-    def _move(self, row: int, symbol: int) -> int:
-        state = self._automaton.step(self._states[row], symbol)
-        if state not in self._rows:
-            if self._arrivals[symbol] == self._width or len(self._states) == self._capacity:
+    def _move(self, state: int, symbol: int) -> int:
+        trail = self._automaton.step(self._trails[state], symbol)
+        if trail not in self._states:
+            # Counted by gates passed, lest many ways through the same gates crowd out the others.
+            arrivals = self._arrivals[symbol]
+            rivals = arrivals.get(trail.gates, len(arrivals))
+            if rivals >= self._width or len(self) == len(self.table.moves):
                 return DROPPED
-            self._arrivals[symbol] += 1
-            self._rows[state] = len(self._states)
-            self._states.append(state)
-        return self._rows[state]
+            arrivals[trail.gates] += 1
+            self._states[trail] = len(self)
+            self._trails.append(trail)
+        return self._states[trail]

@@ -40,6 +40,25 @@ class Answer:
         return f"{self.steps:,} steps"
 
 
+@dataclass(frozen=True)
+class Budget:
+    """When a search gives up. Either limit may be infinite."""
+
+    seconds: float
+    steps: float
+
+    @staticmethod
+    def of(seconds: float | None, steps: int | None) -> "Budget":
+        if seconds is None:
+            seconds = DEFAULT_SECONDS if steps is None else math.inf
+        if not seconds > 0 or (steps is not None and steps < 1):
+            raise UsageError("the budget of a search must be more than 0")
+        return Budget(seconds, steps or math.inf)
+
+    def is_spent(self, seconds: float, steps: int) -> bool:
+        return seconds >= self.seconds or steps >= self.steps
+
+
 def default_constraints(scene: Scene) -> Constraints:
     """Those of the level's first `expect route`, if it has one."""
     claims = (claim for claim in scene.expectations if claim.kind == "route")
@@ -63,17 +82,14 @@ def solve(
     The budget only decides when to give up: a seed finds the same route with any that is enough.
     Without `constraints`, those of the level's first `expect route` apply.
     """
-    if seconds is None:
-        seconds = DEFAULT_SECONDS if steps is None else math.inf
-    if not seconds > 0 or (steps is not None and steps < 1):
-        raise UsageError("the budget of a search must be more than 0")
+    budget = Budget.of(seconds, steps)
     if constraints is None:
         constraints = default_constraints(scene)
     search = Search(scene, constraints, seed=seed, device=device, threads=threads)
 
     started = time.perf_counter()
     while search.can_go_on and not (search.has_won or cancelled()):
-        if time.perf_counter() - started >= seconds or search.steps >= (steps or math.inf):
+        if budget.is_spent(time.perf_counter() - started, search.steps):
             break
         search.explore()
     if shorten and search.has_won:

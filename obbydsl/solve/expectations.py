@@ -10,6 +10,7 @@ from obbydsl.solve.route import Route
 
 DEFAULT_STEPS = 10_000_000
 MOST_PARTS_NAMED = 8
+MOST_ROUTES_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -61,17 +62,36 @@ def each_finding(
 
 
 def _check(scene: Scene, claim: Expectation, **options: Any) -> Finding:
+    if claim.count is not None:
+        return _count_routes(scene, claim, claim.count, **options)
     # Only a route that should not exist is shown, so only that is worth shortening.
     answer = solve(scene, claim.constraints, shorten=claim.kind == "no_route", **options)
-    if claim.kind == "routes":
-        return Finding(claim, False, "routes cannot be counted yet", answer)
     if not answer.solved:
-        message = f"no route found in {answer.effort}: the search {answer.dead_end}"
+        message = _none_found(answer)
     elif claim.kind == "route":
         message = f"found a route in {answer.effort}"
     else:
         message = f"found a route of {describe(answer.routes[0])}"
     return Finding(claim, answer.solved == (claim.kind == "route"), message, answer)
+
+
+def _count_routes(scene: Scene, claim: Expectation, count: int, **options: Any) -> Finding:
+    from obbydsl.solve.enumeration import find_routes  # Slow to import, and seldom needed.
+
+    answer = find_routes(scene, claim.constraints, limit=count + 1, shorten=False, **options)
+    found = len(answer.routes)
+    if not found:
+        return Finding(claim, False, _none_found(answer), answer)
+    amount = f"{'at least ' if found > count else ''}{found} route{'' if found == 1 else 's'}"
+    message = f"found {amount} in {answer.effort}"
+    if found != count:
+        labels = [str(route.label) for route in answer.routes[:MOST_ROUTES_NAMED]]
+        message += f": {'; '.join(labels)}{'; ...' if found > len(labels) else ''}"
+    return Finding(claim, found == count, message, answer)
+
+
+def _none_found(answer: Answer) -> str:
+    return f"no route found in {answer.effort}: the search {answer.dead_end}"
 
 
 def describe(route: Route) -> str:

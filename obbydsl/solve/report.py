@@ -21,12 +21,13 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
             f"The search {answer.dead_end}.",
             f"It spent {effort}, and kept {answer.cells:,} states. More time may find a way.",
         ]
-    lines = [f"Solved {subject}, in {effort}."]
-    for number, route in enumerate(answer.routes, 1):
-        name = "Route" if len(answer.routes) == 1 else f"Route {number}"
-        lines.append(f"{name} of {describe(route)}")
-        lines += _difficulty_lines(estimate_difficulty(route))
-    return lines
+    first = answer.routes[0]
+    if first.label is not None:
+        count = f"{len(answer.routes)} route{'' if len(answer.routes) == 1 else 's'}"
+        lines = [_labelled_line(number, route) for number, route in enumerate(answer.routes, 1)]
+        return [f"Found {count} through {subject}, in {effort}.", *lines]
+    difficulty = _difficulty_lines(estimate_difficulty(first))
+    return [f"Solved {subject}, in {effort}.", f"Route of {describe(first)}", *difficulty]
 
 
 def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
@@ -51,6 +52,11 @@ def _title(scene: Scene) -> str:
     return f"{scene.name} (variant {scene.variant})" if scene.variant else scene.name
 
 
+def _labelled_line(number: int, route: Route) -> str:
+    rating = estimate_difficulty(route).rating
+    return f"{number:3}. {route.label} ({route.seconds:.1f} s, {rating})"
+
+
 def _difficulty_lines(difficulty: Difficulty) -> list[str]:
     lines = [
         f"Difficulty: {difficulty.rating}. {difficulty.survival:.0%} of runs survive "
@@ -70,6 +76,7 @@ def _difficulty_lines(difficulty: Difficulty) -> list[str]:
 def _route_json(route: Route) -> dict[str, object]:
     difficulty = estimate_difficulty(route)
     return {
+        "label": route.label.description if route.label else None,
         "seconds": route.seconds,
         "jumps": route.jumps,
         "parts": route.parts,

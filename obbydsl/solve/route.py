@@ -1,7 +1,7 @@
 """Routes, and the replay through the ordinary simulator that each must pass to become one."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from obbydsl.sim import Outcome, Simulator, Snapshot
 from obbydsl.sim.kernels.episode import LEFT, RIGHT
 from obbydsl.solve.kernels.rules import JUMP, STILL
 from obbydsl.solve.rules import RuleBook
+
+if TYPE_CHECKING:
+    from obbydsl.routes import RouteLabel
 
 
 class ReplayError(ObbyError):
@@ -30,6 +33,8 @@ class Route:
     """(steps, 4)"""
     states: Snapshot
     """The world at the spawn, and after each action. It fits any simulator of the scene."""
+    label: "RouteLabel | None" = None
+    """Which way it goes, if it is one of the distinct routes from `enumeration.find_routes`."""
 
     @property
     def moves(self) -> NDArray[np.int32]:

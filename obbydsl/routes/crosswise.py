@@ -1,0 +1,65 @@
+"""Finding the jumps that only change lanes: sideways to the next one, or down to one below."""
+
+from collections.abc import Iterator, Sequence
+
+import networkx as nx
+import numpy as np
+import shapely
+
+from obbydsl.routes.links import FINISH, Edge, Links, distances, jumps
+from obbydsl.routes.places import Place
+from obbydsl.routes.solids import Points
+
+ALONG = 0.5
+"""A jump runs along the course if the cosine of the angle between them is at least this."""
+
+SHORTCUT = 3.0
+"""A jump is a shortcut if it takes the place of so many times its length of the best route."""
+
+LAST_RESORT = 1e7
+"""Studs added to a crosswise jump, so that shortest ways take one only where they must."""
+
+
+def lane_changes(links: Links, places: Sequence[Place], spawn: int) -> set[Edge]:
+    """Crosswise jumps that are no shortcut, between places that other routes run through."""
+    crosswise = set(_crosswise(links, places, spawn))
+    if not crosswise:
+        return crosswise
+    costly = links.copy()
+    for edge in crosswise:
+        costly.edges[edge]["length"] += LAST_RESORT
+    from_spawn, to_goal = distances(costly, spawn)
+    spare = set()
+    for start, end in crosswise:
+        gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
+        needed = gain > costly.edges[start, end]["length"] - 0.01
+        skipped = to_goal[spawn] - from_spawn[start] - to_goal[end]
+        if not needed and skipped < SHORTCUT * links.edges[start, end]["length"]:
+            spare.add((start, end))
+    through = _through_places(set(links.edges) - spare, spawn)
+    return {edge for edge in spare if through.issuperset(edge)}
+
+
+def _crosswise(links: Links, places: Sequence[Place], spawn: int) -> Iterator[Edge]:
+    """Jumps that follow neither the way into their start nor the way on from their end."""
+    before, _ = nx.dijkstra_predecessor_and_distance(links, spawn, weight="length")
+    after, _ = nx.dijkstra_predecessor_and_distance(links.reverse(False), FINISH, weight="length")
+    centres = np.array([place.centre for place in places])
+    for start, end in jumps(links):
+        leap = _leap(places[start], places[end])
+        ways = [centres[start] - centres[other] for other in before[start]]
+        ways += [centres[other] - centres[end] for other in after[end] if other != FINISH]
+        if all(leap @ way < ALONG * np.linalg.norm(leap) * np.linalg.norm(way) for way in ways):
+            yield start, end
+
+
+def _leap(start: Place, end: Place) -> Points:
+    (x0, z0), (x1, z1) = shapely.shortest_line(start.outline, end.outline).coords
+    rise = max(0.0, end.low - start.high) - max(0.0, start.low - end.high)
+    return np.array([x1 - x0, rise, z1 - z0])
+
+
+def _through_places(edges: set[Edge], spawn: int) -> set[int]:
+    """The places that are in no dead end."""
+    circuit = nx.Graph([*edges, (FINISH, spawn)])
+    return next(block for block in nx.biconnected_components(circuit) if {spawn, FINISH} <= block)
