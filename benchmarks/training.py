@@ -46,7 +46,7 @@ NETWORKS = {
 }
 
 
-def baselines_rate(level: str, network: str, device: str, rollouts: int = 6) -> float:
+def baselines_rate(level: str, network: str, device: str, rollouts: int = 12) -> float:
     model = PPO(
         "MlpPolicy",
         ObbyVecEnv(level, DEFAULTS.worlds, device=device),
@@ -65,7 +65,7 @@ def baselines_rate(level: str, network: str, device: str, rollouts: int = 6) -> 
     return rollouts * ROLLOUT / (time.perf_counter() - began)
 
 
-def our_rate(levels: Any, device: str, rollouts: int = 40, **options: Any) -> float:
+def our_rate(levels: Any, device: str, rollouts: int = 80, **options: Any) -> float:
     """As for the peer, the clock starts after the first rollout."""
     marks: list[tuple[int, float]] = []
 
@@ -117,7 +117,7 @@ def shared_policy(level: str, device: str, repeats: int) -> None:
 
 def memory(level: str, device: str, repeats: int) -> None:
     print(f"Peak memory over a run of {level}")
-    rollouts = 250 * repeats
+    rollouts = 500 * repeats
 
     def report(progress: obbyrl.Progress) -> None:
         if progress.steps and progress.steps // ROLLOUT % (rollouts // 5) == 0:

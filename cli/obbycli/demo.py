@@ -5,7 +5,7 @@ from obbycli.options import DeviceOption, SeedOption
 from obbycli.train import OutOption, train_with_display
 
 LEVEL = "starter/lava_field"
-SETTINGS = {"steps": 6_000_000}
+SETTINGS = {"steps": 4_000_000}
 CHECKPOINTS_DRAWN = range(1, 11)
 PATHS_PER_CHECKPOINT = 20
 

@@ -117,9 +117,9 @@ class Training(Frozen):
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The random seed.")
     worlds: int = Field(default=2048, ge=1, le=1 << 20, description="Episodes played at once.")
-    horizon: int = Field(default=32, ge=1, le=4096, description="Steps per world in a rollout.")
+    horizon: int = Field(default=16, ge=1, le=4096, description="Steps per world in a rollout.")
     minibatches: int = Field(
-        default=8, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
+        default=4, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
     )
     epochs: int = Field(default=1, ge=1, le=100, description="Passes over each rollout.")
     learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's step size.")

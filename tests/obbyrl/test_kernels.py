@@ -103,7 +103,7 @@ def test_the_fused_loss_and_its_gradient_match_plain_torch(device, kl_weight):
     advantages, returns = torch.randn(2, 400)
     new = (old + 0.2 * torch.randn(400, 16)).requires_grad_()
     weights = {"clip": 0.2, "kl_weight": kl_weight, "value_weight": 0.5}
-    fused = torch.stack(fuse(device, old, actions, before, advantages, returns, **weights)(new))
+    fused = fuse(device, old, actions, before, advantages, returns, **weights)(new)
 
     after = log_probability(new, actions)
     ratio = (after - before).exp()

@@ -9,7 +9,7 @@ from obbydsl import load_level, parse_level
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import ACTION_SIZES, Outcome, Simulator
-from obbyrl.hardware import Graphed, computing_on
+from obbyrl.hardware import Graphed
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.trainer import Task, Trainer, value_unit
 from small_runs import SMALL, stroll
@@ -151,7 +151,6 @@ def test_cuda_graphs_give_what_eager_calls_do(monkeypatch):
 
 @pytest.mark.cuda
 def test_cuda_learns_the_lava_field():
-    trainer = after(80, new_trainer(load_level("lava_field"), device="cuda"))
-    with computing_on(trainer.device):
-        assert trainer.rollouts[0].observations.is_cuda
+    trainer = after(120, new_trainer(load_level("lava_field"), device="cuda"))
+    assert trainer.rollouts[0].observations.is_cuda
     assert trainer.metrics()[0]["success_rate"] > 0.9

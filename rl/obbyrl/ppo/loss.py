@@ -49,8 +49,10 @@ class FusedLoss:
             loss_backward, *inputs, scratch.by_term, scratch.slopes, scratch.gradients
         )
 
-    def __call__(self, outputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return _Terms.apply(outputs, self).unbind()  # type: ignore[no-any-return,no-untyped-call]
+    def __call__(self, outputs: torch.Tensor) -> torch.Tensor:
+        """(3, samples). It lies in the scratch space, so it lasts until the shard's next call."""
+        terms: torch.Tensor = _Terms.apply(outputs, self)  # type: ignore[no-untyped-call]
+        return terms
 
 
 class _Terms(torch.autograd.Function):
@@ -59,7 +61,7 @@ class _Terms(torch.autograd.Function):
         context.fused = fused
         fused.scratch.outputs.copy_(outputs)
         fused.forward()
-        return fused.scratch.terms.clone()
+        return fused.scratch.terms.detach()
 
     @staticmethod
     def backward(context: Any, by_term: torch.Tensor) -> tuple[torch.Tensor, None]:

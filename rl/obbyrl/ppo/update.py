@@ -69,7 +69,7 @@ class Updates:
         self._objectives = objectives
         self._layout = layout
         self._workers = workers
-        self._gradients = policy.weights.new_zeros((layout.shards, len(policy.weights)))
+        self._gradients: list[Sequence[torch.Tensor]] = [()] * layout.shards
 
         scratch = cache(lambda shard, rows: Scratch(rows, policy.weights.device))
         self.minibatches: list[Job] = []
@@ -85,14 +85,14 @@ class Updates:
 
     def _update(self, pieces: Sequence[Job]) -> None:
         self._workers.run(pieces)
-        self.optimiser.step(self._gradients.mean(0))
+        flat = torch.cat([part.flatten() for shard in self._gradients for part in shard])
+        self.optimiser.step(flat.view(len(pieces), -1).float().mean(0))
 
     def _find_gradient(self, shard: int, observations: torch.Tensor, fused: FusedLoss) -> None:
         shape = (-1, self._layout.levels, self._layout.worlds_per_level)
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             outputs = self._policy.network(observations)
-            losses, log_probability, entropy = fused(outputs)
+            losses, log_probability, entropy = fused(outputs).unbind()
             samples = partial(Samples, entropy, log_probability, outputs, shape)
             loss = self._objectives.add_to(losses.mean(), samples)
-        gradients = torch.autograd.grad(loss, self._policy.working)
-        self._gradients[shard].copy_(torch.cat([gradient.flatten() for gradient in gradients]))
+        self._gradients[shard] = torch.autograd.grad(loss, self._policy.working)
