@@ -5,6 +5,7 @@ python -m benchmarks.lsp [--edits N] [--lines N ...]
 
 import argparse
 import asyncio
+import gc
 import statistics
 import tempfile
 import time
@@ -102,6 +103,7 @@ async def main() -> None:
     parser.add_argument("--edits", type=int, default=100)
     parser.add_argument("--lines", type=int, nargs="*", default=[2000])
     arguments = parser.parse_args()
+    gc.freeze()  # The client's own pauses are not the server's.
     with tempfile.TemporaryDirectory() as folder:
         seconds = await without_search(Path(folder), arguments.lines, arguments.edits)
         seconds += await with_search(Path(folder), arguments.edits)

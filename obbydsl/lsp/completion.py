@@ -18,8 +18,8 @@ _STAND_IN = "_\u0300"
 
 
 class _Gap(NamedTuple):
-    replaced: Span
-    """What a completion replaces: the word at the cursor, or what is in its quotes."""
+    span: Span
+    """The word at the cursor, or what is in its quotes."""
     stand_in: str
     in_quotes: bool
 
@@ -28,14 +28,15 @@ def complete(documents: Documents, file: SourceFile, offset: int) -> list[types.
     gap = _gap(sketch_of(file.name, file.text), offset)
     if gap is None:
         return []
-    _, start, end = gap.replaced
+    _, start, end = gap.span
     sketch = Sketch(SourceFile(file.name, file.text[:start] + gap.stand_in + file.text[end:]))
     token = sketch.token_at(start + 1)
     if token is None:
         return []
     place = Place(sketch, token, documents.read)
     needs_colon = not isinstance(place.entry, tree.Property)
-    replaced = documents.range(gap.replaced)
+    # Only up to the cursor: VS Code may already have sent a letter that it has not counted yet.
+    typed = documents.range(gap.span._replace(end=offset))
     items: dict[tuple[str, bool], types.CompletionItem] = {}
     for meaning in place.options():
         # `kill` is both a property and a block, and `round` can be both a part and a function.
@@ -43,7 +44,7 @@ def complete(documents: Documents, file: SourceFile, offset: int) -> list[types.
         if meaning.word != _STAND_IN and key not in items:
             text = _spelling(meaning, gap.in_quotes)
             colon = ": " if needs_colon and meaning.kind is Kind.Property else ""
-            items[key] = _item(meaning, text, types.TextEdit(replaced, text + colon), len(items))
+            items[key] = _item(meaning, text, types.TextEdit(typed, text + colon), len(items))
     return list(items.values())
 
 

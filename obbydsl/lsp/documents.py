@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from lsprotocol import types
-from pygls.uris import from_fs_path
 from pygls.workspace import Workspace
 
 from obbydsl.diagnostics import SourceFile, Span
@@ -19,7 +18,7 @@ class Documents:
         self._open = {
             each.uri: (each.path, each.source) for each in workspace.text_documents.values()
         }
-        self._uris = {path: uri for uri, (path, _) in self._open.items()}
+        self._uris: dict[str, str] = {path: uri for uri, (path, _) in self._open.items()}
         self._workspace = workspace
 
     def file(self, uri: str) -> SourceFile:
@@ -48,7 +47,7 @@ class Documents:
 
     def location(self, span: Span) -> types.Location:
         name = span.file.name
-        uri = self._open_as(name) or from_fs_path(os.path.realpath(name))
+        uri = self._open_as(name) or Path(os.path.realpath(name)).as_uri()
         return types.Location(uri, self.range(span))
 
     def _position(self, file: SourceFile, offset: int) -> types.Position:

@@ -73,7 +73,7 @@ class Names:
 
     def _imported_entries(self) -> Iterator[tree.Entry]:
         bodies = [self._body]
-        seen = set()
+        seen: set[str] = set()
         for body in bodies:
             for entry in body:
                 sketch = self.follow(entry) if isinstance(entry, tree.Import) else None

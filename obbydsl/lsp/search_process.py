@@ -7,10 +7,11 @@ Each line of output is a `Reply`.
 import os
 import sys
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
 
+from obbydsl.diagnostics import MAX_DIAGNOSTICS
 from obbydsl.errors import ObbyError
 from obbydsl.lsp.searcher import Failure, Reply
 from obbydsl.lsp.stdio import private_output
@@ -18,20 +19,20 @@ from obbydsl.scene import Constraints, Expectation, Scene
 from obbydsl.sim.device import usable_cores
 from obbydsl.solve.expectations import DEFAULT_STEPS, Finding, each_finding
 
-NICENESS = 5
+_NICENESS = 5
 
 
 def main() -> None:
     output = private_output()
     if sys.platform != "win32":
-        os.nice(NICENESS)
+        os.nice(_NICENESS)
     lines: SimpleQueue[bytes] = SimpleQueue()
     Thread(target=_listen, args=[lines], daemon=True).start()
     while True:
         number, _, scene = lines.get().partition(b" ")
         if scene and lines.empty():
             found = failures(Scene.model_validate_json(scene), lambda: not lines.empty())
-            for failure in chain(found, [None]):
+            for failure in chain(islice(found, MAX_DIAGNOSTICS), [None]):
                 reply = Reply(question=int(number), failure=failure)
                 output.write(f"{reply.model_dump_json()}\n".encode())
                 output.flush()

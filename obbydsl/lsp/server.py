@@ -1,5 +1,6 @@
 """Connects the protocol's messages to the code that answers them."""
 
+import gc
 from importlib.metadata import version
 
 from lsprotocol import types
@@ -24,6 +25,7 @@ publisher = Publisher(server)
 def serve(*, search: bool = True) -> None:
     """Talk over standard input and output until the editor leaves."""
     publisher.searcher = Searcher() if search else None
+    gc.freeze()  # Otherwise each full collection walks the protocol's types, and stalls a check.
     server.start_io(stdout=private_output())
 
 

@@ -96,13 +96,15 @@ async def test_offers_nothing_where_the_writer_is_free(editor, text):
     ("text", "label", "replaced", "written"),
     [
         ('block "🔥" { ah¦ }', "ahead", "ah", "ahead: "),
-        ("block { a¦h: 4 }", "ahead", "ah", "ahead"),
-        ('block { color: "t¦e" }', "teal", "te", "teal"),
+        ("block { a¦h: 4 }", "ahead", "a", "ahead"),
+        ('block { color: "t¦e" }', "teal", "t", "teal"),
         ("block { color: te¦ }", '"teal"', "te", '"teal"'),
         ('block "Part 7"\r\nblock { on: Pa¦ }', '"Part 7"', "Pa", '"Part 7"'),
     ],
 )
-async def test_replaces_the_word_at_the_cursor(editor, text, label, replaced, written):
+async def test_replaces_only_what_is_typed_before_the_cursor(
+    editor, text, label, replaced, written
+):
     [edit] = [item.text_edit for item in await editor.complete(text) if item.label == label]
     assert (marked(text.replace(CURSOR, ""), edit.range), edit.new_text) == (replaced, written)
 
