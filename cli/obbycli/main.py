@@ -13,6 +13,9 @@ from obbycli.compile import compile_
 from obbycli.eval import eval_
 from obbycli.export import export
 from obbycli.import_ import import_
+from obbycli.play import play
+from obbycli.preview import preview
+from obbycli.replay import replay
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -24,6 +27,9 @@ app.command()(demo.demo)
 app.command()(new.new)
 app.command()(check.check)
 app.command()(fmt.fmt)
+app.command()(preview)
+app.command()(play)
+app.command()(replay)
 app.command()(solve.solve)
 app.command()(test.test)
 app.command()(levels.levels)

@@ -15,6 +15,7 @@ from obbydsl.view.builder import avatar_mesh, avatar_pose, build_mesh, changing_
 from obbydsl.view.framing import Viewpoint
 from obbydsl.view.mesh import Placement, at_rest
 from obbydsl.view.overlay import Overlay
+from obbydsl.view.solids import Points
 
 if TYPE_CHECKING:
     from obbydsl.sim import Poses
@@ -32,8 +33,8 @@ class Stage:
             self.renderer.add_light(
                 pv.Light(position=direction, light_type="scene light", intensity=intensity)
             )
-        if not on_screen:
-            self.window.SetMultiSamples(0)
+        self.window.SetMultiSamples(4 if on_screen else 0)
+        self._pixel = size[1] / 900  # Lines keep their look at any size.
         self.actors: list[Any] = []
         self._fixed: list[Faces | Outlines] = []
         self._changing: list[Faces | Outlines] = []
@@ -42,18 +43,20 @@ class Stage:
     def show(self, scene: Scene, overlay: Overlay) -> None:
         """Replace the level, at rest and with no character. The camera stays."""
         mesh, self._rest = build_mesh(scene), at_rest(scene)
-        pixel = self.plotter.window_size[1] / 900
         changes = np.isin(mesh.owners, changing_parts(scene))
-        self._fixed = layers(mesh[~changes], self._rest, pixel)
-        self._changing = layers(mesh[changes], self._rest, pixel)
+        self._fixed = layers(mesh[~changes], self._rest, self._pixel)
+        self._changing = layers(mesh[changes], self._rest, self._pixel)
         self._avatar = layers(avatar_mesh(scene.character), avatar_pose(scene.spawn.position, 0))
+        self.show_overlay(overlay)
+        self.place_character(None, 0.0)
+
+    def show_overlay(self, overlay: Overlay) -> None:
         for actor in self.actors:
             self.renderer.RemoveActor(actor)
         self.actors = [layer.actor for layer in (*self._fixed, *self._changing, *self._avatar)]
-        self.actors += overlay_actors(overlay, pixel)
+        self.actors += overlay_actors(overlay, self._pixel)
         for actor in self.actors:
             self.renderer.AddActor(actor)
-        self.place_character(None, 0.0)
 
     def place_parts(self, poses: "Poses | Placement | None") -> None:
         for layer in self._changing:
@@ -72,6 +75,11 @@ class Stage:
         camera.SetViewUp(0, 1, 0)
         camera.SetViewAngle(viewpoint.field_of_view)
         self.plotter.camera_set = True
+
+    def pan(self, by: Points) -> None:
+        camera = self.renderer.GetActiveCamera()
+        camera.SetPosition(*(by + camera.GetPosition()))
+        camera.SetFocalPoint(*(by + camera.GetFocalPoint()))
 
     def part_at(self, x: int, y: int) -> int | None:
         """The place in `scene.parts` of the part at a pixel, counted from the bottom left."""

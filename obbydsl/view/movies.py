@@ -1,0 +1,78 @@
+"""GIF and MP4 files: of a level left to itself, or of a replay."""
+
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.files import replacing
+from obbydsl.scene import Scene
+from obbydsl.view.pictures import checked_suffix
+
+MOVIE_SUFFIXES = (".gif", ".mp4")
+FRAMES_PER_SECOND = 25
+"""A GIF counts in hundredths of a second, and this divides them evenly."""
+MAX_GIF_PIXELS = 1_000_000_000
+"""A GIF is held in memory until it is whole."""
+MAX_CYCLE_SECONDS = 12.0
+
+Frame = NDArray[np.uint8]
+
+
+def save_movie(
+    frame_at: Callable[[float], Frame], seconds: float, path: Path, fps: int = FRAMES_PER_SECOND
+) -> None:
+    """Write the frames of the times from 0 up to `seconds`."""
+    is_gif = checked_suffix(path, MOVIE_SUFFIXES).suffix.lower() == ".gif"
+    if not is_gif and not find_spec("imageio_ffmpeg"):
+        raise ObbyError("writing MP4 needs the `video` extra: pip install imageio-ffmpeg")
+    count = max(1, round(seconds * fps))
+    first = frame_at(0.0)
+    if is_gif and count * first[..., 0].size > MAX_GIF_PIXELS:
+        raise UsageError(f"{count:,} such frames are too many for a GIF: write an MP4, or less")
+    rest = (frame_at(number / fps) for number in range(1, count))
+    with replacing(path) as scratch:
+        (_write_gif if is_gif else _write_mp4)(first, rest, scratch, fps)
+
+
+def cycle_seconds(scene: Scene) -> float:
+    """How long a level takes to repeat itself or, if that is long, its slowest part."""
+    periods = [m.duration for part in scene.parts for m in part.motions if not m.when]
+    periods += [part.blink.period for part in scene.parts if part.blink]
+    slowest = max(periods, default=0.0)
+    for multiple in range(1, int(MAX_CYCLE_SECONDS / max(slowest, 0.1)) + 1):
+        turns = slowest * multiple / np.array(periods)
+        if np.allclose(turns, np.rint(turns)):
+            return slowest * multiple
+    return min(slowest, MAX_CYCLE_SECONDS)
+
+
+def _write_gif(first: Frame, rest: Iterator[Frame], path: Path, fps: int) -> None:
+    # With one palette, what stands still does not flicker, and only changes are stored.
+    opening = Image.fromarray(first).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    frames = (_in_palette(frame, opening) for frame in rest)
+    _in_palette(first, opening).save(
+        path, save_all=True, append_images=frames, duration=round(100 / fps) * 10, loop=0
+    )
+
+
+def _in_palette(frame: Frame, palette: Image.Image) -> Image.Image:
+    return Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+
+
+def _write_mp4(first: Frame, rest: Iterator[Frame], path: Path, fps: int) -> None:
+    from imageio_ffmpeg import write_frames  # type: ignore[import-untyped]
+
+    height, width = (side - side % 2 for side in first.shape[:2])  # H.264 needs even sides.
+    writer = write_frames(str(path), (width, height), fps=fps, quality=7, macro_block_size=2)
+    writer.send(None)
+    try:
+        for frame in chain([first], rest):
+            writer.send(np.ascontiguousarray(frame[:height, :width]))
+    finally:
+        writer.close()
