@@ -5,14 +5,22 @@ from pathlib import Path
 from obbydsl.diagnostics import listed
 from obbydsl.errors import UsageError
 from obbydsl.formats.imported import Imported
+from obbydsl.formats.queries import read_query
 from obbydsl.formats.roblox.import_place import import_place
 
 ROBLOX_SUFFIXES = (".rbxl", ".rbxlx", ".rbxm", ".rbxmx")
 
 
 def import_level(path: str | Path, *, goal: str | None = None) -> Imported:
-    """Read a Roblox place or model. `goal` names the part or model that ends the course."""
+    """Read a Roblox place or model, or a JSON query. `goal` names the end of a Roblox course."""
     path = Path(path)
-    if path.suffix.lower() not in ROBLOX_SUFFIXES:
-        raise UsageError(f"cannot import {path}: its name must end in {listed(ROBLOX_SUFFIXES)}")
-    return import_place(path, goal)
+    suffix = path.suffix.lower()
+    if suffix in ROBLOX_SUFFIXES:
+        return import_place(path, goal)
+    if suffix != ".json":
+        known = listed([*ROBLOX_SUFFIXES, ".json"])
+        raise UsageError(f"cannot import {path}: its name must end in {known}")
+    if goal is not None:
+        raise UsageError(f"--goal is for Roblox files, and {path} names its own goal")
+    scene, notes = read_query(path)
+    return Imported(scene, tuple(notes))

@@ -54,7 +54,7 @@ def to_obby(scene: Scene, comment: str = "", remarks: Mapping[str, str] | None =
     """The text of a level. `comment` opens it, and `remarks` go above the parts that they name."""
     sections = [
         _comment(comment),
-        _record(f"level {_text(scene.name)}", scene, catalog.LEVEL).lines(),
+        _record(f"level {_text(scene.name or 'untitled')}", scene, catalog.LEVEL).lines(),
         _parts(scene, remarks or {}),
         (line for claim in scene.expectations for line in _expectation(claim).lines()),
         _training(scene.train).lines() if scene.train.model_fields_set else (),

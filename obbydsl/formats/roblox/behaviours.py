@@ -93,7 +93,10 @@ def _surface(part: Part, velocity: Vec3, gravity: float) -> Iterator[tuple[str, 
     if not (part.solid and _LEAST_SPEED < speed < math.inf):
         return
     if velocity[1] > 0.75 * speed:
-        yield "bounce", {"height": round(min(velocity[1] ** 2 / (2 * gravity), _MOST_HEIGHT), 2)}
+        yield (
+            "bounce",
+            {"height": round(min(velocity[1] * velocity[1] / (2 * gravity), _MOST_HEIGHT), 2)},
+        )
     elif math.hypot(velocity[0], velocity[2]) > _LEAST_SPEED:
         yield "conveyor", {"velocity": short(own, 2)}
 
@@ -104,4 +107,4 @@ def _spin(part: Part, degrees_per_second: Vec3) -> Iterator[tuple[str, object]]:
         return
     axis = short(scale(degrees_per_second, 1 / rate), 4)
     spin = {"kind": "spin", "axis": axis, "pivot": part.position, "duration": round(360 / rate, 3)}
-    yield "motions", [spin]
+    yield "motions", [*part.motions, spin]

@@ -25,15 +25,19 @@ _BOUNCE = re.compile(rf"(?:bounce|trampoline){_THING}")
 _TEMPLATE_BELT_SPEED = 10.0
 
 
-@lru_cache(maxsize=4096)
-def words(label: str) -> str:
+def _words(label: str) -> str:
     """`KillBrick_2` is `kill brick 2`."""
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+", label)).lower()
 
 
 def is_called(instance: Instance, pattern: re.Pattern[str]) -> bool:
     """By its name or by a tag."""
-    return any(pattern.fullmatch(words(label)) for label in (instance.name, *instance.tags))
+    return _any_matches((instance.name,), pattern) or _any_matches(instance.tags, pattern)
+
+
+@lru_cache(maxsize=4096)
+def _any_matches(labels: tuple[str, ...], pattern: re.Pattern[str]) -> bool:
+    return any(pattern.fullmatch(_words(label)) for label in labels)
 
 
 def effects_of_labels(part: Instance) -> Iterator[Effect]:
@@ -44,7 +48,7 @@ def effects_of_labels(part: Instance) -> Iterator[Effect]:
         yield Effect(part, "kill", True)
     rotation = pose_of(part).rotation
     if part.get("Anchored", False) and any(velocity := part.get("Velocity", (0.0, 0.0, 0.0))):
-        yield Effect(part, "velocity", velocity[:3])
+        yield Effect(part, "velocity", velocity)
     elif is_called(part, _CONVEYOR) and (speed := _belt_speed(part)):
         yield Effect(part, "velocity", transform(rotation, (0.0, 0.0, -speed)))
     elif is_called(part, _BOUNCE):
@@ -55,7 +59,7 @@ def effects_of_labels(part: Instance) -> Iterator[Effect]:
 def _is_like_the_rest(part: Instance) -> bool:
     """A model that is called `Lava` may hold the stones that cross it, too."""
     folder = part.parent or part
-    return folder.class_name == "Folder" or words(folder.name) not in ("lava", "trap", "death")
+    return folder.class_name == "Folder" or _words(folder.name) not in ("lava", "trap", "death")
 
 
 def _belt_speed(part: Instance) -> float | None:

@@ -67,8 +67,8 @@ def place_of(scene: Scene) -> Instance:
     folder = workspace.add(Instance("Folder", _label(scene.name)))
     for instance in _parts(scene):
         folder.add(instance)
-    source = {"Source": Source(script_source()), "RunContext": _ON_EACH_CLIENT}
-    storage.add(Instance("Script", "Obby", dict(source), tags=(SCRIPT_TAG,)))
+    script = storage.add(Instance("Script", "Obby", tags=(SCRIPT_TAG,)))
+    script.properties = {"Source": Source(script_source()), "RunContext": _ON_EACH_CLIENT}
     return root
 
 

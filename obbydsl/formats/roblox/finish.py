@@ -65,14 +65,13 @@ def choose_goal(
 
 def _guess(pieces: list[Piece], stages: list[Piece], distances: Distances) -> tuple[Piece, str]:
     others = [piece for piece in pieces if not piece.part.spawn] or pieces
-    named = [piece for piece in others if is_called(piece.instance, FINISH)]
-    inside = [
-        piece for piece in others if is_called(piece.instance.parent or piece.instance, FINISH)
-    ]
-    if named or inside:
-        start = next(piece for piece in pieces if piece.part.spawn)
-        farthest = max(named or inside, key=lambda piece: _remoteness(piece, start, stages))
-        return farthest if named else max(inside, key=footprint), "by its name"
+    start = next(piece for piece in pieces if piece.part.spawn)
+    # A part called `Wins` beside the spawn is a scoreboard.
+    late = [p for p in others if not stages or _apart(p, stages[-1]) <= _apart(p, start)]
+    if named := [piece for piece in late if is_called(piece.instance, FINISH)]:
+        return max(named, key=lambda piece: _remoteness(piece, start, stages)), "by its name"
+    if inside := [p for p in late if p.instance.parent and is_called(p.instance.parent, FINISH)]:
+        return max(inside, key=footprint), "by its model's name"
     if stages:
         return stages[-1], "the last checkpoint, as nothing marks a finish"
     platforms = [piece for piece in others if piece in distances and is_platform(piece.part)]
@@ -82,10 +81,12 @@ def _guess(pieces: list[Piece], stages: list[Piece], distances: Distances) -> tu
 
 
 def _remoteness(piece: Piece, start: Piece, stages: list[Piece]) -> float:
-    """Each stage may have an `End`: the course's is by the last checkpoint, or far from the start."""
-    if stages:
-        return -math.dist(piece.part.position, stages[-1].part.position)
-    return math.dist(piece.part.position, start.part.position)
+    """Each stage may have an `End`. The last is by the last checkpoint, or far from the start."""
+    return -_apart(piece, stages[-1]) if stages else _apart(piece, start)
+
+
+def _apart(one: Piece, other: Piece) -> float:
+    return math.dist(one.part.position, other.part.position)
 
 
 def _named(pieces: list[Piece], name: str, distances: Distances, report: Report) -> list[Piece]:

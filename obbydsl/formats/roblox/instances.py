@@ -63,7 +63,8 @@ class Instance:
     def get(self, name: str, default: Kind) -> Kind:
         """A property, unless it is absent or has another type than the default's."""
         value = self.properties.get(name)
-        return value if isinstance(value, type(default)) else default
+        is_alike = isinstance(value, CFrame) == isinstance(default, CFrame)
+        return value if is_alike and isinstance(value, type(default)) else default
 
     def child(self, name: str) -> "Instance | None":
         return next((child for child in self.children if child.name == name), None)

@@ -1,6 +1,6 @@
 """The tags and attributes that hold a part's behaviours in an exported place.
 
-The field `speed_pad` is the tag `ObbySpeedPad`, and its `duration` the attribute `SpeedPadDuration`.
+The field `speed_pad` is the tag `ObbySpeedPad`, and its `speed` the attribute `SpeedPadSpeed`.
 A list has numbered attributes, such as `DoorWhen1`. Motions are `Motion1`, `Motion2` and so on.
 """
 

@@ -29,12 +29,29 @@ def name_pieces(pieces: list[Piece]) -> None:
             piece.change(name=name)
 
 
+def renumber(course: list[Piece], pieces: list[Piece], report: Report) -> None:
+    """Pieces of the course that share a name in Roblox trade their numbers, to be in order."""
+    by_label: dict[str, list[Piece]] = {}
+    for piece in course:
+        by_label.setdefault(piece.instance.name, []).append(piece)
+    names = {piece.part.name: piece for piece in pieces}
+    for group in by_label.values():
+        held = sorted((piece.part.name for piece in group), key=lambda name: (len(name), name))
+        for piece, name in zip(group, held, strict=True):
+            piece.change(name=name)
+    _follow(names, pieces, report)
+
+
 def settle_references(pieces: list[Piece], report: Report) -> None:
-    """Marks name parts as Roblox does. Whatever depends on a part that is gone is taken off."""
-    names = {piece.instance.name: piece.part.name for piece in reversed(pieces)}
-    names |= {piece.part.name: piece.part.name for piece in pieces}
-    own_buttons = {piece.part.name for piece in pieces if piece.part.button}
-    buttons = {label: name for label, name in names.items() if name in own_buttons}
+    """Marks name parts as Roblox does, which may not be what they are called now."""
+    labels = {piece.instance.name: piece for piece in reversed(pieces)}
+    _follow(labels | {piece.part.name: piece for piece in pieces}, pieces, report)
+
+
+def _follow(meanings: Mapping[str, Piece], pieces: list[Piece], report: Report) -> None:
+    """Use the present names of the pieces meant. What needs a piece that is gone is taken off."""
+    names = {word: piece.part.name for word, piece in meanings.items()}
+    buttons = {word: piece.part.name for word, piece in meanings.items() if piece.part.button}
     for piece in pieces:
         if piece.part.teleport or piece.part.buttons_needed:
             _settle(piece, names, buttons, report)

@@ -124,7 +124,7 @@ end
 
 local function allPressed(buttons)
 	for _, name in ipairs(buttons) do
-		if (world.pressedUntil[name] or 0) <= world.time then
+		if (world.pressedUntil[name] or -1) < world.time then
 			return false
 		end
 	end
@@ -204,7 +204,7 @@ local function isPresent(piece)
 	if backIn > 0 and backIn <= attribute(part, "FadeGone", 3) then
 		return false
 	end
-	return not (piece.is.Door and allPressed(piece.doorButtons))
+	return not (piece.is.Door and #piece.doorButtons > 0 and allPressed(piece.doorButtons))
 end
 
 local function show(piece)

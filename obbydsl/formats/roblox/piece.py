@@ -51,8 +51,9 @@ def read_piece(instance: Instance, report: Report) -> Piece | None:
     else:
         fields["name"] = printable(instance.name).strip()
     optional = {name: fields.pop(name) for name in _OPTIONAL if fields.get(name)}
+    fields["name"] = fields["name"] or "Part"
     try:
-        piece = Piece(instance, Part(**fields | {"name": fields["name"] or "Part"}), is_ours)
+        piece = Piece(instance, Part(**fields), is_ours)
     except ValidationError:
         report.leave_out("their sizes or positions are out of range", instance)
         return None

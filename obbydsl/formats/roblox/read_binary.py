@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-import lz4.block
+import lz4.block  # type: ignore[import-untyped]
 import zstandard
 
 from obbydsl.formats.roblox.columns import read_column, read_referents

@@ -26,13 +26,11 @@ def read_file(path: Path, properties: Collection[str] | None = None) -> Instance
 
 
 def _read_bytes(path: Path) -> bytes:
-    too_large = Malformed(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise too_large
-    with path.open("rb") as stream:
-        data = stream.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
-    if len(data) > MAX_FILE_BYTES:
-        raise too_large
+        raise Malformed(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    if not path.is_file():
+        raise Malformed("it is not a file")
+    data = path.read_bytes()
     if not data:
         raise Malformed("it is empty")
     if data.startswith(b"version https://git-lfs"):

@@ -1,6 +1,7 @@
 """The XML encoding, of .rbxlx and .rbxmx files."""
 
 import base64
+import math
 import re
 from collections.abc import Callable, Container
 from xml.parsers import expat
@@ -122,8 +123,17 @@ class _Tree:
 
 
 def _float(text: str) -> float:
-    # Old versions of Studio wrote infinity and NaN as Windows did: 1.#INF and -1.#IND.
-    return float(text.replace("1.#INF", "inf").replace("1.#IND", "nan").replace("1.#QNAN", "nan"))
+    """Old versions of Studio wrote as Windows did: `1.#INF`, `-1.#IND` and `-nan(ind)`."""
+    if "#" in text or "(" in text:
+        return float(text.replace("1.#", "")) if "INF" in text else math.nan
+    return float(text)
+
+
+def _integer(fields: Fields) -> int:
+    number = int(fields[""])
+    if number.bit_length() > 64:
+        raise ValueError
+    return number
 
 
 def _vector(fields: Fields, keys: tuple[str, str, str] = ("X", "Y", "Z")) -> Vec3:
@@ -141,12 +151,12 @@ _READERS: dict[str, Callable[[Fields], Value]] = {
     "ProtectedString": lambda fields: fields[""].encode(),
     "BinaryString": lambda fields: base64.b64decode(fields[""]),
     "bool": lambda fields: _TRUTHS[fields[""].strip().lower()],
-    "int": lambda fields: int(fields[""]),
-    "int64": lambda fields: int(fields[""]),
-    "token": lambda fields: Token(fields[""]),
+    "int": _integer,
+    "int64": _integer,
+    "token": lambda fields: Token(_integer(fields)),
     "float": lambda fields: single(_float(fields[""])),
     "double": lambda fields: _float(fields[""]),
-    "Color3uint8": lambda fields: Rgb(int(fields[""]) & 0xFFFFFF),
+    "Color3uint8": lambda fields: Rgb(_integer(fields) & 0xFFFFFF),
     "Vector3": _vector,
     "CoordinateFrame": _cframe,
 }

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from obbydsl.formats.roblox.instances import CFrame, Instance
-from obbydsl.formats.roblox.script_text import PATH, Known, Script, Turn, as_vector
-from obbydsl.formats.roblox.shapes import is_part
-from obbydsl.scene.geometry import rotation_angles, rotation_matrix, scale, transform
+from obbydsl.formats.roblox.script_text import PATH, Known, Script, Turn, Tween, as_vector
+from obbydsl.formats.roblox.shapes import is_part, pose_of, short
+from obbydsl.scene.geometry import rotation_angles, rotation_matrix, scale, subtract, transform
 
 _FRAME = 1 / 60
 _FULL_HEALTH = 100.0
@@ -24,8 +24,11 @@ _VELOCITY = re.compile(rf"({PATH})\.(?:AssemblyLinear)?Velocity ?=(?!=){_REST}")
 _TURNS = re.compile(rf"({PATH})\.(CFrame|Orientation|Rotation) ?(?:= ?\1\.\2 ?[*+]|[*+]=){_REST}")
 _WAIT = re.compile(r"\b(task\.)?[Ww]ait ?\(([^()\n]{0,80})\)")
 _COUNTING = re.compile(r"\bfor \w++ ?=([^\n]{1,80}?)\bdo\b(.{0,600}?)\bend\b", re.DOTALL)
+_CONDITION = re.compile(r"\b(?:else)?if\b(.{0,240}?) ?\bthen\b", re.DOTALL)
 _REPEATS = re.compile(r"\bwhile\b|\brepeat\b|Heartbeat|Stepped")
 _STEP_TIME = re.compile(r"(?:Heartbeat|RenderStepped):Connect\(function ?\((\w+)")
+_TWEEN = re.compile(rf":Create\(({PATH}),(\w++|TweenInfo\.new\([^()]*+\)),")
+_TWEEN_GOAL = re.compile(r"[{,.](?:Position|CFrame) ?=(?!=)([^}\n]{1,240}?),?(?:}|$)", re.MULTILINE)
 
 
 class Effect(NamedTuple):
@@ -37,24 +40,27 @@ class Effect(NamedTuple):
 
 
 def effects_of(script: Script, gravity: float) -> list[Effect]:
+    effects = [*_velocities(script), *_spins(script), *_tweens(script), *_blinks(script)]
     touched = set(_TOUCHED.findall(script.code))
     if len(touched) > 1:
         return []  # There is no telling which of its parts does what.
     if touched:
-        return list(_on_touch(script, _parts(script, touched.pop()), gravity))
-    return [*_velocities(script), *_spins(script), *_blinks(script)]
+        touches = list(_on_touch(script, _parts(script, touched.pop()), gravity))
+        # Otherwise what it does to a part may wait for the touch.
+        return touches + effects if touches else []
+    return effects
 
 
 def _parts(script: Script, expression: str) -> list[Instance]:
     """The parts that an expression stands for. None, if the script sifts them in unknown ways."""
     parts = [each for each in script.objects(expression) if is_part(each)]
-    subject = re.escape(expression)
     if len(parts) < 2:
         return parts
+    subject = f"(?:{'|'.join(map(re.escape, [expression, *script.loop_variables[:8]]))})"
     if names := re.findall(rf"""\b{subject}\.Name ?== ?["']([^"'\n]*)["']""", script.code):
         return [part for part in parts if part.name in names]
-    test = rf"\b(?:if|and|or) [^\n]{{0,60}}?\b{subject}\b(?!:[Ii]sA\(| then| and|\.CanCollide)"
-    return [] if re.search(test, script.code) else parts
+    sifts = re.compile(rf"\b{subject}\b(?!:[Ii]sA\(|$| and|\.CanCollide)")
+    return [] if any(map(sifts.search, _CONDITION.findall(script.code))) else parts
 
 
 def _on_touch(script: Script, parts: list[Instance], gravity: float) -> Iterator[Effect]:
@@ -80,6 +86,8 @@ def _touch_fields(script: Script, gravity: float) -> Iterator[tuple[str, Any]]:
         yield "kill", True
     elif destination := _destination(script):
         yield "teleport", {"to": destination}
+    elif launch := _launch(script):
+        yield "velocity", (0.0, launch, 0.0)
     elif (boost := _BOOST.search(code)) and (amount := script.number(boost[2])):
         lasts = {"duration": _seconds(script, code[boost.end() :]) or 3600.0}
         if boost[1] == "WalkSpeed":
@@ -91,6 +99,12 @@ def _touch_fields(script: Script, gravity: float) -> Iterator[tuple[str, Any]]:
 
 def _damage(script: Script, amount: str) -> float:
     return math.inf if amount.endswith("Health") else script.number(amount) or 0.0
+
+
+def _launch(script: Script) -> float:
+    """The upward speed that the script gives to what touches its part."""
+    velocities = (as_vector(script.value(each)) for _, each in _VELOCITY.findall(script.code))
+    return max((velocity[1] for velocity in velocities if velocity and velocity[1] > 0), default=0)
 
 
 def _destination(script: Script) -> Instance | None:
@@ -152,11 +166,25 @@ def _spins(script: Script) -> Iterator[Effect]:
         return
     rate = scale(degrees, 1 / (_waits(script, script.code) or _FRAME))
     for part in _parts(script, subject):
-        if isinstance(frame := part.properties.get("CFrame"), CFrame):
-            rotation = frame.rotation
-            if kind == "Orientation" and not degrees[2]:  # Y is the world's, and X is level.
-                rotation = rotation_matrix((0.0, rotation_angles(rotation)[1], 0.0))
-            yield Effect(part, "spin", transform(rotation, rate))
+        rotation = pose_of(part).rotation
+        if kind == "Orientation" and not degrees[2]:  # Y is the world's, and X is level.
+            rotation = rotation_matrix((0.0, rotation_angles(rotation)[1], 0.0))
+        yield Effect(part, "spin", transform(rotation, rate))
+
+
+def _tweens(script: Script) -> Iterator[Effect]:
+    tweens, goals = _TWEEN.findall(script.code), _TWEEN_GOAL.findall(script.code)
+    if len(tweens) != 1 or len(goals) != 1:
+        return
+    subject, info = tweens[0]
+    easing = "linear" if "EasingStyle.Linear" in script.code else "smooth"
+    for part in _parts(script, subject):
+        tween, goal = (script.value(each, {subject: [part]}) for each in (info, goals[0]))
+        end = goal.position if isinstance(goal, CFrame) else as_vector(goal)
+        if end and isinstance(tween, Tween):
+            trip = short(subtract(end, pose_of(part).position))
+            move = {"kind": "move", "by": trip, "duration": 2 * tween.seconds, "easing": easing}
+            yield Effect(part, "motions", [move])
 
 
 def _blinks(script: Script) -> Iterator[Effect]:

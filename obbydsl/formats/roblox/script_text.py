@@ -14,8 +14,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from obbydsl.formats.roblox.instances import CFrame, Instance, text
+from obbydsl.formats.roblox.shapes import pose_of
 from obbydsl.scene.base import Vec3
-from obbydsl.scene.geometry import scale, transform
+from obbydsl.scene.geometry import add, rotation_matrix, scale, subtract, transform
 
 PATH = r"(?<![\w.:])[A-Za-z_]\w*+(?:\.\w++|:\w++\([^()\n]*+\)|\[[^\[\]\n]*+\])*"
 """A pattern for an expression that leads to an object."""
@@ -26,6 +27,7 @@ MAX_SCRIPT_BYTES = 12_000
 _MAX_EXPRESSION = 240
 _MAX_LOOKUPS = 16
 _MAX_STEPS = 5_000_000
+_CHARACTERS_PER_STEP = 8
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _COMMENT = re.compile(rf"({_STRING})|--\[(=*+)\[.*?(?:\]\2\]|\Z)|--[^\n]*", re.DOTALL)
 _ASSIGNED = re.compile(r"(?:^|\blocal )\s?(\w++)(?: ?:[^=\n(]*+)? ?=(?!=)([^\n;]*)", re.MULTILINE)
@@ -48,7 +50,13 @@ class Turn(NamedTuple):
     radians: Vec3
 
 
-Known = float | str | Vec3 | CFrame | Turn | list[Instance] | None
+class Tween(NamedTuple):
+    """The `TweenInfo` of a trip there and back that repeats for ever."""
+
+    seconds: float
+
+
+Known = Tween | float | str | Vec3 | CFrame | Turn | list[Instance] | None
 
 
 class Place:
@@ -56,7 +64,14 @@ class Place:
 
     def __init__(self, root: Instance) -> None:
         self.root = root
+        self.workspace = root.service("Workspace") or root
         self.steps = 0
+        self._children: dict[Instance, dict[str, Instance]] = {}
+
+    def child(self, parent: Instance, name: str) -> Instance | None:
+        if parent not in self._children:
+            self._children[parent] = {each.name: each for each in reversed(parent.children)}
+        return self._children[parent].get(name)
 
     def visit(self, instances: Iterable[Instance]) -> list[Instance]:
         found = [] if self.is_spent else list(instances)
@@ -78,8 +93,9 @@ class Place:
 
 @lru_cache(maxsize=256)
 def code_of(source: bytes) -> str:
-    """A script without its comments, and with single spaces."""
+    """A script without its comments, with single spaces, and with each list on one line."""
     code = _COMMENT.sub(lambda match: match[1] or "", text(source))
+    code = re.sub(r"(?<=[({,])\s++|(?<!\s)\s++(?=[)}])", "", code)
     return "\n".join(" ".join(words) for line in code.splitlines() if (words := line.split()))
 
 
@@ -111,14 +127,19 @@ class Script:
     def __init__(self, instance: Instance, place: Place) -> None:
         self.code = code_of(instance.get("Source", b""))
         self.place = place
+        place.steps += len(self.code) // _CHARACTERS_PER_STEP
         self._instance = instance
 
     def value(self, expression: str, given: dict[str, Known] | None = None) -> Known:
         """What an expression stands for, with some of its variables given."""
-        workspace = self.place.root.service("Workspace") or self.place.root
+        workspace = [self.place.workspace]
         names: dict[str, Known] = {"script": [self._instance], "game": [self.place.root]}
-        names |= {"workspace": [workspace], "Workspace": [workspace], **(given or {})}
+        names |= {"workspace": workspace, "Workspace": workspace, **(given or {})}
         return _Folder(self.place, _definitions(self.code), names).fold(_tree(expression))
+
+    @cached_property
+    def loop_variables(self) -> list[str]:
+        return [variable for variable, _ in _LOOP.findall(self.code)]
 
     def number(self, expression: str) -> float | None:
         value = self.value(expression)
@@ -155,6 +176,10 @@ class _Folder:
                 return _DIRECTIONS.get(name.lower())
             case ast.Attribute(owner, name) | ast.Subscript(owner, ast.Constant(str(name))):
                 return self._member(self.fold(owner), name)
+            case ast.Call(
+                ast.Attribute(ast.Name("TweenInfo"), "new"), [time, _, _, count, back, *_]
+            ):
+                return _tween(self.fold(time), self.fold(count), ast.unparse(back) == "true")
             case ast.Call(ast.Name("pairs" | "ipairs"), [argument]):
                 return self.fold(argument)
             case ast.Call(ast.Attribute(owner, name), arguments):
@@ -173,12 +198,14 @@ class _Folder:
             return transform(owner.rotation, _DIRECTIONS[name.lower()])
         if not isinstance(owner, list):
             return None
+        if name == "Position" and len(owner) == 1:
+            return pose_of(owner[0]).position
         if name == "Parent":
             return list(dict.fromkeys(each.parent for each in owner if each.parent))
         if name in ("CFrame", "Value") and len(owner) == 1:
             return _known(owner[0].properties.get(name))
-        self._place.steps += sum(len(each.children) for each in owner) // 16
-        return [child for each in self._place.visit(owner) if (child := each.child(name))] or None
+        children = (self._place.child(each, name) for each in self._place.visit(owner))
+        return list(filter(None, children)) or None
 
     def _call(self, owner: Known, method: str, arguments: list[Known]) -> Known:
         match owner, method, arguments:
@@ -186,7 +213,9 @@ class _Folder:
                 return math.radians(degrees)
             case "Vector3", "new", [float(x), float(y), float(z)]:
                 return x, y, z
-            case "CFrame", _, [float(x), float(y), float(z)] if method != "new":
+            case "CFrame", "new", [float(x), float(y), float(z)]:
+                return CFrame((x, y, z), rotation_matrix((0.0, 0.0, 0.0)))
+            case "CFrame", _, [float(x), float(y), float(z)]:
                 return Turn((x, y, z))
             case CFrame(_, rotation), "vectortoworldspace", [(float(x), float(y), float(z))]:
                 return transform(rotation, (x, y, z))
@@ -216,14 +245,26 @@ def as_vector(value: Known) -> Vec3 | None:
     return None
 
 
+def _tween(seconds: Known, repeats: Known, reverses: bool) -> Tween | None:
+    for_ever = isinstance(repeats, float) and (repeats < 0 or repeats == math.inf)
+    return Tween(seconds) if isinstance(seconds, float) and for_ever and reverses else None
+
+
 def _arithmetic(sign: ast.operator, left: Known, right: Known) -> Known:
-    if isinstance(sign, ast.Div) and isinstance(right, float) and right:
-        return _arithmetic(ast.Mult(), left, 1 / right)
-    if isinstance(left, float) and isinstance(right, float) and type(sign) in _ARITHMETIC:
-        return float(_ARITHMETIC[type(sign)](left, right))
-    vector, factor = (
-        (as_vector(right), left) if isinstance(left, float) else (as_vector(left), right)
-    )
-    if vector and isinstance(factor, float) and isinstance(sign, ast.Mult):
-        return scale(vector, factor)
+    a, b = as_vector(left), as_vector(right)
+    match sign, left, right:
+        case ast.Div(), _, float(divisor) if divisor:
+            return _arithmetic(ast.Mult(), left, 1 / divisor)
+        case _, float(x), float(y) if type(sign) in _ARITHMETIC:
+            return float(_ARITHMETIC[type(sign)](x, y))
+        case ast.Mult(), float(factor), _ if b:
+            return scale(b, factor)
+        case ast.Mult(), _, float(factor) if a:
+            return scale(a, factor)
+        case ast.Mult(), CFrame(position, rotation), CFrame(step, _):
+            return CFrame(add(position, transform(rotation, step)), rotation)
+        case ast.Add() | ast.Sub(), CFrame(position, rotation), _ if b:
+            return CFrame((add if isinstance(sign, ast.Add) else subtract)(position, b), rotation)
+        case ast.Add() | ast.Sub(), _, _ if a and b:
+            return (add if isinstance(sign, ast.Add) else subtract)(a, b)
     return None

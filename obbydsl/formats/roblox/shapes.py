@@ -79,8 +79,7 @@ def read_body(instance: Instance) -> dict[str, Any]:
 
 def _read_size(instance: Instance, shape: str) -> Vec3:
     size = instance.get("size", instance.get("Size", (4.0, 1.2, 2.0)))
-    x, y, z = short(size) if len(size) == 3 else (math.nan,) * 3
-    x, y, z = max(x, SMALLEST), max(y, SMALLEST), max(z, SMALLEST)
+    x, y, z = (max(side, SMALLEST) for side in short(size))
     # Roblox's round shapes are the largest that fit inside their sizes.
     if shape == "ball":
         return min(x, y, z), min(x, y, z), min(x, y, z)

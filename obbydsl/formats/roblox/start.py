@@ -18,8 +18,8 @@ _SLACK = 0.01
 _MOST_LIFTS = 16
 
 
-def choose_start(pieces: list[Piece], report: Report) -> Piece:
-    """Marks the spawn, and any later spawn locations as checkpoints."""
+def choose_start(pieces: list[Piece], report: Report) -> tuple[Piece, str]:
+    """The spawn, and why it was chosen. Any later spawn locations become checkpoints."""
     marked = [piece for piece in pieces if piece.part.spawn]
     locations = [piece for piece in pieces if piece.instance.class_name == "SpawnLocation"]
     choices = {
@@ -33,14 +33,13 @@ def choose_start(pieces: list[Piece], report: Report) -> Piece:
     reason, candidates = next(choice for choice in choices.items() if choice[1])
     start = marked[0] if marked else min(candidates, key=_earliness)
     if not marked:
-        report.say(f"The spawn is `{start.part.name}`, {reason}.")
         start.change(spawn=True, checkpoint=None, kill=False)
     for piece in marked[1:]:
         piece.change(spawn=False)
     for piece in locations:
         if piece is not start and not piece.is_ours and not _shares_lobby(piece, start):
             piece.give("checkpoint", {"respawn": True}, report)
-    return start
+    return start, reason
 
 
 def _earliness(piece: Piece) -> tuple[bool, bool, float, bool, float]:
