@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from obbydsl.recording import Ending, Recording
     from obbydsl.scene import Scene
     from obbydsl.view import Overlay
+    from obbyrl.evaluation import Episode, Evaluation
+
+OVERLAY_EPISODES = 100
 
 
 def solver_overlay(scene: "Scene", routes: int, reach: bool, seconds: float) -> "Overlay":
@@ -34,29 +37,53 @@ def solver_overlay(scene: "Scene", routes: int, reach: bool, seconds: float) -> 
     return replace(overlay, legend=(*overlay.legend, *notes))
 
 
-def run_recording(folder: Path, name: str | None, episodes: int, variant: int) -> "Recording":
+def run_overlay(folder: Path, scene: "Scene") -> "Overlay":
+    """The paths of a run's agent in a level, which it need not have been trained on."""
+    from obbydsl.view import Overlay
+    from obbyrl import evaluate
+
+    evaluations = evaluate(folder, [scene], episodes=OVERLAY_EPISODES)
+    episodes = _pick(evaluations, scene.name, folder).episodes
+    return Overlay.by_label([e.positions for e in episodes], [_label(e) for e in episodes])
+
+
+def run_recording(
+    folder: Path, name: str | None, episodes: int, variant: int | None
+) -> "Recording":
     """Fresh episodes of a run's agent in its level of some name, or in its only one."""
     from obbydsl.recording import Recording, Take
     from obbyrl import evaluate
 
-    evaluations = evaluate(folder, episodes=episodes)
-    matches = [
-        found
-        for found in evaluations
-        if name is None or name in (found.name, found.episodes[0].scene.name)
+    evaluations = evaluate(
+        folder, episodes=episodes, variants=None if variant is None else [variant]
+    )
+    played = _pick(evaluations, name, folder).episodes
+    scene = played[0].scene
+    takes = [
+        Take.of(_label(episode), episode.actions, cast("Ending", episode.outcome.name.lower()))
+        for episode in played
+        if episode.scene == scene
     ]
-    if len(matches) != 1:
-        known = ", ".join(found.name for found in evaluations)
-        wanted = f"no level `{name}`" if name else "several levels, so pick one with --level"
-        raise UsageError(f"the run {folder} has {wanted}; its levels are: {known}")
-    chosen = matches[0].episodes
-    played = sorted({episode.scene.variant for episode in chosen})
-    if len(played) > 1 or variant:
-        chosen = [episode for episode in chosen if episode.scene.variant == variant]
-    if not chosen:
-        raise UsageError(f"the agent played the variants {played}, and not {variant}")
-    takes = []
-    for episode in chosen:
-        outcome = cast("Ending", episode.outcome.name.lower())
-        takes.append(Take.of(outcome.replace("_", " "), episode.actions, outcome))
-    return Recording(scene=chosen[0].scene, takes=tuple(takes))
+    return Recording(scene=scene, takes=tuple(takes))
+
+
+def _pick(evaluations: "list[Evaluation]", name: str | None, folder: Path) -> "Evaluation":
+    """A run may hold a policy for each of its levels."""
+    if len(evaluations) == 1:
+        return evaluations[0]
+    for names in ([found.policy for found in evaluations], [found.name for found in evaluations]):
+        keys = [_plain(known) for known in names]
+        if name is not None and keys.count(_plain(name)) == 1:
+            return evaluations[keys.index(_plain(name))]
+    known = ", ".join(dict.fromkeys(found.name for found in evaluations))
+    if name is None:
+        raise UsageError(f"the run {folder} has several levels; pick one with --level: {known}")
+    raise UsageError(f"the run {folder} has no one policy for `{name}`")
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _label(episode: "Episode") -> str:
+    return episode.outcome.name.lower().replace("_", " ")

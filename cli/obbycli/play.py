@@ -1,5 +1,6 @@
 """`obby play`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -37,11 +38,12 @@ def play(
     viewing.require_display("`obby solve` and `obby replay -o` work without one")
     from obbydsl.view.playing import Game
 
-    game = Game(scene, pixels)
+    game = Game(scene, pixels, partial(print, flush=True))
     try:
         game.run()
     finally:  # Ctrl+C keeps the recording too.
-        print("\n".join(game.summaries) or "Nothing was played.")
         if out and game.takes:
             Recording(scene=scene, takes=tuple(game.takes)).save(out)
             print(f"Wrote {out}")
+        elif out:
+            print(f"Nothing was played, so {out} was not written.")

@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from obbycli import options, viewing
-from obbycli.overlays import run_recording, solver_overlay
+from obbycli.overlays import run_overlay, solver_overlay
 from obbydsl.errors import UsageError
 
 if TYPE_CHECKING:
     from obbydsl.scene import Scene
     from obbydsl.view import Angles, Overlay
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".mp4", ".gltf", ".html")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".mp4", ".gltf", ".glb", ".html")
 TILE_SIZE = (480, 300)
-RUN_EPISODES = 50
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def preview(
     ],
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", help="Write a .png, .jpg, .gif, .mp4, .gltf or .html instead."),
+        typer.Option("--out", "-o", help="Write a .png, .jpg, .gif, .mp4, .gltf, .glb or .html."),
     ] = None,
     routes: Annotated[
         int, typer.Option(metavar="N", min=0, max=64, help="Draw up to N of the solver's routes.")
@@ -71,7 +70,7 @@ def preview(
         raise UsageError("give either --run, or --routes and --reach")
     if math.isnan(budget + (seconds or 0)):
         raise UsageError("--budget and --seconds take numbers")
-    annotate: Callable[[Scene], Overlay] | None = partial(_run_overlay, run) if run else None
+    annotate: Callable[[Scene], Overlay] | None = partial(run_overlay, run) if run else None
     if routes or reach:
         annotate = partial(solver_overlay, routes=routes, reach=reach, seconds=budget)
     if out is None:
@@ -88,12 +87,6 @@ def preview(
     else:
         kind = _write_sheet(scenes, out, look)
     viewing.announce(out, kind, flat)
-
-
-def _run_overlay(folder: Path, scene: "Scene") -> "Overlay":
-    from obbydsl.view.replaying import Replay
-
-    return Replay(run_recording(folder, scene.name, RUN_EPISODES, scene.variant)).overlay
 
 
 def _open_window(
@@ -131,14 +124,18 @@ def _write(
     overlay = annotate(scene) if annotate else Overlay()
     if out.suffix.lower() in (".gif", ".mp4"):
         return _write_movie(scene, overlay, out, look)
-    if out.suffix.lower() not in (".gltf", ".html"):
+    if out.suffix.lower() not in (".gltf", ".glb", ".html"):
         return _write_picture(scene, overlay, out, look)
     if look.flat or look.size or look.seconds is not None:
         raise UsageError("--map, --size and --seconds are for pictures and videos")
-    from obbydsl.view.exports import save_gltf, save_page
+    if out.suffix.lower() == ".html":
+        from obbydsl.view.page import save_page
 
-    save = save_gltf if out.suffix.lower() == ".gltf" else save_page
-    save(scene, out, paths=overlay, angles=look.angles)
+        save_page(scene, out, paths=overlay, angles=look.angles)
+    else:
+        from obbydsl.view.gltf import save_gltf
+
+        save_gltf(scene, out, paths=overlay)
     return "3d"
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from obbycli import options, viewing
+from obbycli import viewing
 from obbycli.overlays import run_recording
 from obbydsl.errors import UsageError
 
@@ -34,7 +34,7 @@ def replay(
     follow: Annotated[bool, typer.Option("--follow", help="Stay near the character.")] = False,
     level: Annotated[str | None, typer.Option(metavar="NAME", help="Which level of a run.")] = None,
     episodes: Annotated[int, typer.Option(min=1, max=1000, help="How many, from a run.")] = 3,
-    variant: options.VariantOption = 0,
+    variant: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of that level.")] = None,
     size: viewing.SizeOption = None,
     camera: viewing.CameraOption = None,
     flat: viewing.MapOption = False,

@@ -16,6 +16,11 @@ BACKDROP_WIDTH = 48.0
 """A part that is wider than this in two directions may be a sea or a baseplate."""
 FLAG_HEIGHT = 8.0
 FILL = 0.9
+ALTERNATIVES = ((56, 0), (-56, 0), (56, 20), (124, 0), (-124, 0), (-56, 20), (56, 36))
+"""Degrees round from behind the course, and higher up, in order of preference."""
+RELUCTANCE = 0.02
+"""Each alternative has to show this much more of the parts than the one before."""
+SAMPLE = 200
 
 
 class Angles(NamedTuple):
@@ -61,7 +66,10 @@ def course_points(scene: Scene, paths: Sequence[Points] = ()) -> Points:
 
 
 def best_angles(scene: Scene, points: Points) -> Angles:
-    """From the side and a little behind, so that the course runs from left to right."""
+    """From the side and a little behind, so that the course runs from left to right.
+
+    If that hides too many parts behind others, from another side or from higher up.
+    """
     _, axes = np.linalg.eigh(np.cov(points[:, ::2].T))
     goal = next(part for part in scene.parts if part.goal)
     journey = np.subtract(goal.position, scene.spawn.position)[::2]
@@ -69,7 +77,24 @@ def best_angles(scene: Scene, points: Points) -> Angles:
     behind = round(np.degrees(np.arctan2(-x, -z)) / 90) * 90  # Square to most parts' edges.
     extent = np.ptp(points, axis=0)
     tallness = extent[1] / np.linalg.norm(extent)
-    return Angles(behind + 56.0, float(np.interp(tallness, (0.2, 0.8), (36.0, 20.0))))
+    elevation = float(np.interp(tallness, (0.2, 0.8), (36.0, 20.0)))
+    choices = [Angles(behind + swing, elevation + rise) for swing, rise in ALTERNATIVES]
+    costs = [_hidden_share(scene, angles) + RELUCTANCE * n for n, angles in enumerate(choices)]
+    return choices[int(np.argmin(costs))]
+
+
+def _hidden_share(scene: Scene, angles: Angles) -> float:
+    """Of a sample of the parts, those whose middle is hidden by another's box from far away."""
+    sample = scene.model_copy(update={"parts": scene.parts[:: -(-len(scene.parts) // SAMPLE)]})
+    centres, rotations, _ = at_rest(sample)
+    half = np.array([part.size for part in sample.parts]) / 2
+    tops = centres + UP * (np.abs(rotations[:, 1]) * half).sum(axis=1, keepdims=True)
+    starts = (tops + UP * 0.5 - centres[:, None]) @ rotations  # (boxes, tops, 3)
+    ray = (angles.outward @ rotations + 1e-9)[:, None]
+    margin = half[:, None] / np.abs(ray)
+    enters, leaves = (-starts / ray - margin).max(axis=2), (-starts / ray + margin).min(axis=2)
+    opaque = np.array([part.solid and part.transparency < 0.5 for part in sample.parts])
+    return float(((enters > 0) & (enters < leaves))[opaque].any(axis=0).mean())
 
 
 def overview(points: Points, angles: Angles, aspect: float) -> Viewpoint:

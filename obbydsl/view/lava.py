@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from obbydsl.view.solids import Points, Quads, normals
 
 TILE_STUDS = 40.0
-PIXELS = 320
+PIXELS = 256
 CELLS = 10
 _HEATS = (0.0, 0.35, 0.7, 1.0)
 _COLORS = ((214, 44, 14), (244, 78, 16), (255, 132, 24), (255, 208, 84))

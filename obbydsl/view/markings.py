@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from obbydsl.scene import Part
+from obbydsl.scene.geometry import rotation_matrix
 from obbydsl.view import decals, solids
 from obbydsl.view.decals import Face
 from obbydsl.view.mesh import Finish, Piece
@@ -12,6 +13,10 @@ from obbydsl.view.palette import DARK, ROLE_COLORS, WHITE, Color, mix, rgba, wit
 
 Pieces = Iterator[Piece]
 HALO_WIDTH = 1.6
+LOW = 2.0
+"""Lava up to this tall has a halo at its top, which then seems to lie on the floor."""
+WIND = (0.0, 0.0, -0.5)
+"""Flags fly along an axis of the world, which no default view looks along."""
 
 
 def markings(part: Part, color: Color) -> Pieces:
@@ -31,16 +36,20 @@ def _fading(color: Color, opacity: float) -> list[Color]:
     return [with_opacity(color, share) for share in (opacity, opacity, 0.0, 0.0)]
 
 
+def _is_low(part: Part, face: Face) -> bool:
+    return bool(np.abs(face.normal) @ part.size <= LOW)
+
+
 def _upright(face: Face, quads: solids.Quads) -> solids.Quads:
     """Stand a shape, whose Y is up, on the centre of a face."""
     return np.asarray(face.centre + quads @ np.array([face.axes[1], face.normal, face.axes[0]]))
 
 
-def _flag(face: Face, color: Color, height: float) -> Pieces:
+def _flag(part: Part, face: Face, color: Color, height: float) -> Pieces:
     corner = np.maximum(face.half - 0.5, 0.0) * (1, -1)
     yield Piece(solids.beams(face.point(corner), face.point(corner, height), 0.22), DARK)
-    fly = corner + np.array([-0.5, 0.2]) * height
-    tip = face.point(fly, height * 0.82)
+    wind = np.array(WIND) @ rotation_matrix(part.rotation)
+    tip = face.point(corner, height * 0.82) + wind * height
     cloth = np.array([face.point(corner, height * 0.62), tip, tip, face.point(corner, height)])
     yield Piece(np.array([cloth, cloth[::-1]]), color, Finish.GLOW)
 
@@ -59,11 +68,11 @@ def _spawn(part: Part, face: Face, color: Color) -> Pieces:
 
 def _goal(part: Part, face: Face, color: Color) -> Pieces:
     yield Piece(face.paint(decals.chequers(face.half * 0.75)), mix(color, WHITE, 0.85))
-    yield from _flag(face, rgba(ROLE_COLORS["goal"]), 8.0)
+    yield from _flag(part, face, rgba(ROLE_COLORS["goal"]), 8.0)
 
 
 def _kill(part: Part, face: Face, color: Color) -> Pieces:
-    if part.shape == "block" and part.solid:
+    if part.shape == "block" and part.solid and _is_low(part, face):
         halo = decals.border(face.half, -HALO_WIDTH)[:, [1, 0, 3, 2]]
         yield Piece(face.paint(halo, coat=0), _fading(color, 0.4), Finish.HAZE)
 
@@ -71,7 +80,7 @@ def _kill(part: Part, face: Face, color: Color) -> Pieces:
 def _checkpoint(part: Part, face: Face, color: Color) -> Pieces:
     radius = min(face.radius, 5.0)
     yield Piece(face.paint(decals.ring(radius * 0.45, radius * 0.7, 4)), mix(color, WHITE, 0.85))
-    yield from _flag(face, rgba("#f5a800"), 6.0)
+    yield from _flag(part, face, rgba("#f5a800"), 6.0)
 
 
 def _teleport(part: Part, face: Face, color: Color) -> Pieces:

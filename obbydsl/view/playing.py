@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -43,9 +44,9 @@ class _Clock:
 class Game:
     """An attempt's clock starts with its first key. `takes` holds the attempts so far."""
 
-    def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
+    def __init__(self, scene: Scene, size: tuple[int, int], report: Callable[[str], None]) -> None:
         self.takes: list[Take] = []
-        self.summaries: list[str] = []
+        self._report, self._attempts, self._filed = report, 0, False
         self._runner, self._controls = Runner(scene), Controls(scene.ticks_per_action)
         self._clock, self._azimuth = _Clock(), scene.character.heading
         self._tapped: set[str] = set()  # A tap may be over before the next action is chosen.
@@ -59,7 +60,7 @@ class Game:
         try:
             self._window.run(self._update)
         finally:
-            self._restart()
+            self._file_attempt()
 
     def _update(self) -> bool:
         runner = self._runner
@@ -68,6 +69,8 @@ class Game:
         if runner.outcome not in (Outcome.RUNNING, Outcome.WON) and idle > RETRY_SECONDS:
             self._restart()
         moment = runner.at(self._clock.seconds, self._action)
+        if runner.outcome:
+            self._file_attempt()
         swing = (moment.heading - self._azimuth + 180) % 360 - 180
         self._azimuth += swing * (1 - math.exp(-passed / CAMERA_LAG))
         angles = Angles(self._azimuth, CAMERA_ELEVATION)
@@ -80,11 +83,16 @@ class Game:
         self._tapped.clear()
         return action
 
-    def _restart(self) -> None:
-        if self._runner.actions:
-            self.takes.append(self._runner.take(f"attempt {len(self.summaries) + 1}"))
-            self.summaries.append(f"{self.takes[-1].label}: {self._runner.status}")
+    def _file_attempt(self) -> None:
+        if self._runner.actions and not self._filed:
+            self._attempts, self._filed = self._attempts + 1, True
+            self.takes.append(self._runner.take(f"attempt {self._attempts}"))
+            self._report(f"{self.takes[-1].label}: {self._runner.status}")
             del self.takes[:-MAX_TAKES]
+
+    def _restart(self) -> None:
+        self._file_attempt()
+        self._filed = False
         self._runner.restart()
         self._tapped.clear()
         self._clock.seconds = 0.0
