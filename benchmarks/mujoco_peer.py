@@ -93,6 +93,8 @@ def steps_per_second(scene: Scene, actions: NDArray[np.int32], threads: int) -> 
         began = time.perf_counter()
         pool.rollout(model, workspaces, start, control, state=state, sensordata=readings)
         seconds = time.perf_counter() - began
-    if not np.isfinite(state).all() or np.median(state[:, -1, 2]) < -1:
+    # Later some walk off the edge. Those have no contacts, which is in MuJoCo's favour.
+    heights = state[:, 2 * TICKS_PER_SECOND, 2]
+    if not np.isfinite(state).all() or np.median(heights) < -1:
         raise RuntimeError("MuJoCo's characters fell through the floor, so its time means nothing")
     return worlds * len(actions) / seconds

@@ -169,7 +169,12 @@ def build(device: str) -> None:
 
 
 def main() -> None:
-    studies = {"mujoco": against_mujoco, "scaling": scaling, "interfaces": interfaces, "build": build}
+    studies = {
+        "mujoco": against_mujoco,
+        "scaling": scaling,
+        "interfaces": interfaces,
+        "build": build,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(studies))
     parser.add_argument("--device", default="auto")

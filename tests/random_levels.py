@@ -32,7 +32,12 @@ def random_geometry(rng, spread):
         tuple(rng.uniform(0, 360, 3)),
     )
     position = (rng.uniform(-spread, spread), rng.uniform(0, 9), rng.uniform(-spread, spread))
-    return {"shape": shape, "size": size, "rotation": rotations[rng.integers(4)], "position": position}
+    return {
+        "shape": shape,
+        "size": size,
+        "rotation": rotations[rng.integers(4)],
+        "position": position,
+    }
 
 
 def random_motion(rng, position):

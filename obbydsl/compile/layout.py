@@ -191,6 +191,7 @@ class Level:
 
     contact_grid: Grid
     sight_grid: Grid
+    mover_grid: Grid
 
     first_part: int
     part_count: int
@@ -221,6 +222,7 @@ class Sight:
     range: float
     above: float  # How far over the eye any ray reaches.
     below: float
+    descent: float  # Every ray drops by at least this for each stud across.
     packet_count: int
     mover_count: int
     mover_column: int

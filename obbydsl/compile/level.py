@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from obbydsl.compile import layout, reach
+from obbydsl.compile import layout
 from obbydsl.compile.behaviours import BehaviourCompiler, launch_speed, ticks
-from obbydsl.compile.grid import CellLists, build_grid, single_cell
+from obbydsl.compile.broad_phase import add_grids
 from obbydsl.compile.parts import PartArrays, compile_parts
 from obbydsl.compile.table import Tables, fill
 from obbydsl.scene import Scene
@@ -18,8 +18,6 @@ from obbydsl.scene.geometry import sin_cos
 ABYSS_DEPTH = 10.0
 """A body is lost when its top is this many studs under the lowest point of any part."""
 
-CONTACT_CELL_SIZE = 4.0
-SIGHT_CELLS_PER_RANGE = 3
 SMALLEST_LEVEL_HALF_SIZE = 16.0
 SHAPINGS = {
     "progress": layout.PROGRESS,
@@ -54,10 +52,7 @@ def compile_level(
     _add_episode(scene, level, parts)
     _add_targets(level, parts, tables)
 
-    contact = _contact_grid(scene, parts) if broad_phase else single_cell(len(scene.parts))
-    visible = _sight_grid(sight, parts) if broad_phase else contact
-    _add_grid(level["contact_grid"], contact, level["first_part"], tables)
-    _add_grid(level["sight_grid"], visible, level["first_part"], tables)
+    add_grids(scene, level, parts, sight, broad_phase, tables)
     return level
 
 
@@ -118,29 +113,3 @@ def _add_targets(level: Any, parts: PartArrays, tables: Tables) -> None:
         onward = checkpoints[stage : stage + 1]
     numbers = np.concatenate([checkpoints, goals])
     fill(tables.targets.grow(len(beyond)), part=level["first_part"] + numbers, beyond=beyond)
-
-
-def _contact_grid(scene: Scene, parts: PartArrays) -> CellLists:
-    """Lists the parts that the character, or any crate, can reach from a cell in one substep."""
-    crates = parts.extent[parts.having(layout.CRATE)]
-    halves = np.vstack([np.array(scene.character.size) / 2, crates])
-    margin = halves.max(axis=0) + reach.REACH * reach.WIDEST
-    margin[1] += max(scene.character.step_height, reach.CRATE_STEP_HEIGHT)
-    low, high = parts.roaming_box()
-    return build_grid(low - margin, high + margin, CONTACT_CELL_SIZE)
-
-
-def _sight_grid(sight: Any, parts: PartArrays) -> CellLists:
-    """Lists the parts that an eye in a cell can see, and the changing ones within its range."""
-    changes = parts.having(layout.CHANGES)[:, None]
-    under = np.where(changes, sight.range, (sight.range, sight.above, sight.range))
-    over = np.where(changes, sight.range, (sight.range, sight.below, sight.range))
-    low, high = parts.roaming_box()
-    cell_size = max(sight.range / SIGHT_CELLS_PER_RANGE, CONTACT_CELL_SIZE)
-    return build_grid(low - under, high + over, cell_size)
-
-
-def _add_grid(grid: Any, lists: CellLists, first_part: int, tables: Tables) -> None:
-    fill(grid, cells_per_stud=1 / lists.cell_size, shape=lists.shape, first_cell=len(tables.cells))
-    tables.cells.extend(lists.spans + len(tables.entries))
-    tables.entries.extend(lists.entries + first_part)

@@ -22,7 +22,7 @@ MAX_PUSH = 0.5
 """One push out of a part."""
 
 REACH = 2.5 * MAX_STRIDE
-"""All the swept moves of a substep together, along any axis, besides a step up."""
+"""A bound on all the swept moves of a substep together, along any axis, besides a step up."""
 
 CRATE_STEP_HEIGHT = 1.0
 """In studs: enough to get onto a button that lies on the floor."""

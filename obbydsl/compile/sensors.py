@@ -21,6 +21,7 @@ CONTACT_COLUMN = 12
 RAY_COLUMN = 16
 COLUMNS_PER_MOVER = 10
 DEFAULT_MOVERS = 2
+STEEPEST_DESCENT = 10.0
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,8 @@ def compile_sight(observation: ObservationLayout, packets: Table) -> Any:
     sight.range = sensors.range
     sight.above = sensors.range * float(directions[:, 1].max(initial=0.0))
     sight.below = -sensors.range * float(directions[:, 1].min(initial=0.0))
+    highest = math.asin(directions[:, 1].max(initial=-1.0))
+    sight.descent = min(max(0.0, -math.tan(highest)), STEEPEST_DESCENT)
     sight.packet_count = len(packets)
     sight.mover_count = observation.movers
     sight.mover_column = columns["movers"].start

@@ -21,6 +21,7 @@ from obbydsl.sim.poses import Poses, read_poses
 from obbydsl.sim.snapshot import Snapshot, empty_states
 
 MAX_WORLDS = 1 << 22
+FLOAT_BYTES = 4
 
 AutoReset = Literal["same_step", "next_step", "disabled"]
 MODES = {
@@ -163,11 +164,12 @@ class Simulator:
         self, mode: int, actions: Any, outputs: Outputs, first_world: int, threads: int | None
     ) -> ShardedLaunch:
         rows = len(actions)
-        widths = {outputs.observation.shape[1], outputs.final_observation.shape[1]}
         if not 0 <= first_world <= self.worlds - rows or actions.shape[1] != len(ACTION_SIZES):
             raise ValueError(f"actions of shape {actions.shape} do not fit at world {first_world}")
-        if min(widths) < self.compiled.observation.size:
-            raise ValueError(f"observations need {self.compiled.observation.size} columns")
+        size = self.compiled.observation.size
+        for array in (outputs.observation, outputs.final_observation):
+            if array.shape[1] < size or array.strides[1] != FLOAT_BYTES:
+                raise ValueError(f"an observation needs {size} adjacent columns")
         inputs = [first_world, mode, self.model, self.batch, actions, outputs.for_kernel(rows)]
         return ShardedLaunch(self._kernel, rows, inputs, self.device, threads or self._threads)
 

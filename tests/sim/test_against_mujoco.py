@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 import pytest
+from pytest import approx
+
 from driving import simulator
 from mujoco_oracle import Oracle
-from pytest import approx
-from random_levels import gaps_to_solids, random_geometry, random_level, wandering
-
 from obbydsl.compile.sensors import pixel_directions, ray_directions
 from obbydsl.scene import Camera, Part, Scene, Sensors
 from obbydsl.sim import Timeline
+from random_levels import TOLERANCE, gaps_to_solids, random_geometry, random_level, wandering
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -24,7 +24,9 @@ def test_the_gap_has_the_true_sign_and_never_overstates(seed):
 
     # Bisect with our gap, from inside the part outward, to land on what we take for its surface.
     inside = np.add(part.position, rng.uniform(-0.9, 0.9, (60, 3)))
-    outside = inside + 20 * (ways := rng.normal(size=(60, 3))) / np.linalg.norm(ways, axis=1)[:, None]
+    outside = (
+        inside + 20 * (ways := rng.normal(size=(60, 3))) / np.linalg.norm(ways, axis=1)[:, None]
+    )
     saved = sim.save()
     saved.characters["origin"] = 0
     for _ in range(18):
@@ -48,7 +50,7 @@ def test_a_wanderer_rests_on_its_ground_and_is_inside_nothing(seed):
         for world in np.flatnonzero(out.outcome == 0) if step % 6 == 0 else ():
             oracle.pose(sim.poses(world))
             distances = oracle.distances(out.position[world])
-            assert distances.min() > -0.025
+            assert distances.min() > -TOLERANCE
             if out.ground[world] >= 0:
                 grounded += 1
                 assert distances[out.ground[world]] < 0.06
@@ -57,7 +59,9 @@ def test_a_wanderer_rests_on_its_ground_and_is_inside_nothing(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_rays_and_depth_pixels(seed):
-    sensors = Sensors(rays=37, pitches=(20, 0, -30, -90), range=25, camera=Camera(width=5, height=3))
+    sensors = Sensors(
+        rays=37, pitches=(20, 0, -30, -90), range=25, camera=Camera(width=5, height=3)
+    )
     scene = random_level(seed).model_copy(update={"sensors": sensors})
     oracle, sim = Oracle(scene), simulator([scene], 12)
     for actions in wandering(seed, 12, 50):

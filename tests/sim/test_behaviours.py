@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from driving import BACK, FORWARD, JUMP, LEAP, LEFT, RIGHT, STAND, Driver
 from pytest import approx
 
+from driving import BACK, FORWARD, JUMP, LEAP, LEFT, RIGHT, STAND, Driver
 from obbydsl.sim import Outcome
 
 FLOOR = "spawn floor { at: (0, 0, 0), size: (400, 1, 400) }\n"
@@ -39,8 +39,10 @@ def test_a_near_miss_does_not_count():
 
 
 def test_a_death_goes_back_to_the_last_checkpoint_that_respawns():
-    parts = pad("checkpoint { respawn: true }") + pad("checkpoint", -20, "b") + pad("kill", -30, "c")
-    driver = Driver(FLOOR + parts, "reward { shaping: \"sparse\", death: -3 }")
+    parts = (
+        pad("checkpoint { respawn: true }") + pad("checkpoint", -20, "b") + pad("kill", -30, "c")
+    )
+    driver = Driver(FLOOR + parts, 'reward { shaping: "sparse", death: -3 }')
     driver.hold_until(FORWARD, lambda: driver.character["deaths"])
     assert driver.feet == approx([0, 0.5, -10], abs=1e-4)
     assert (driver.outcome, sum(driver.rewards)) == (Outcome.RUNNING, -3)
@@ -71,7 +73,9 @@ def test_a_rider_does_not_drift_in_a_minute(motion, x):
 
 
 def test_a_part_that_jumps_back_to_its_start_leaves_its_rider():
-    driver = Driver('spawn { size: (4, 1, 4), move { by: (20, 0, 0), period: 2s, repeat: "loop" } }')
+    driver = Driver(
+        'spawn { size: (4, 1, 4), move { by: (20, 0, 0), period: 2s, repeat: "loop" } }'
+    )
     assert driver.hold(STAND, 200)[-1, 0] == approx(20, abs=0.2)
     assert driver.outcome == Outcome.FELL
 
@@ -87,7 +91,10 @@ def test_a_moving_part_pushes():
     ("parts", "seconds"),
     [
         (PISTON + "block { at: (0, 4.5, 5.05), size: (9, 8, 0.1) }", 0.8),
-        ("block { at: (0, 11.2, 0), size: (9, 1, 9), move { by: (0, -10, 0), duration: 1s } }", 0.5),
+        (
+            "block { at: (0, 11.2, 0), size: (9, 1, 9), move { by: (0, -10, 0), duration: 1s } }",
+            0.5,
+        ),
     ],
 )
 def test_a_character_with_no_room_is_crushed(parts, seconds):
@@ -97,7 +104,9 @@ def test_a_character_with_no_room_is_crushed(parts, seconds):
 
 
 def test_a_conveyor_adds_its_velocity_in_its_own_frame():
-    driver = Driver("spawn { size: (90, 1, 90), rotate: (0, 90, 0), conveyor { velocity: (0, 0, -9) } }")
+    driver = Driver(
+        "spawn { size: (90, 1, 90), rotate: (0, 90, 0), conveyor { velocity: (0, 0, -9) } }"
+    )
     assert driver.hold(FORWARD, 60)[-1] == approx([-9, 0.5, -16], abs=1e-3)
 
 
@@ -127,7 +136,9 @@ def test_ice_limits_acceleration():
 
 
 def test_a_fading_part_goes_after_a_touch_and_comes_back():
-    driver = Driver(FLOOR + "block tile { at: (0, 1, -10), size: (4, 1, 4), fade { delay: 1s, gone: 2s } }")
+    driver = Driver(
+        FLOOR + "block tile { at: (0, 1, -10), size: (4, 1, 4), fade { delay: 1s, gone: 2s } }"
+    )
     driver.hold(STAND, 200)
     driver.hold_until(FORWARD, lambda: driver.ground == "tile")
     assert driver.hold_until(STAND, lambda: driver.ground != "tile") == approx(60, abs=1)
@@ -141,13 +152,17 @@ def test_a_blinking_part_drops_what_stands_on_it():
 
 
 def test_a_part_that_comes_back_pushes_the_character_out():
-    driver = Driver(FLOOR + "block { at: (0.5, 5, -6), size: (3, 9, 6), blink { period: 2s, phase: 0.5 } }")
+    driver = Driver(
+        FLOOR + "block { at: (0.5, 5, -6), size: (3, 9, 6), blink { period: 2s, phase: 0.5 } }"
+    )
     driver.hold(FORWARD, 22)
     assert driver.hold(STAND, 60)[-1, :2] == approx([-2, 0.5], abs=0.01)
 
 
 def test_two_teleporters_that_lead_to_each_other_wait_to_be_left():
-    driver = Driver(FLOOR + pad("teleport { to: b }", -10, "a") + pad("teleport { to: a }", -90, "b"))
+    driver = Driver(
+        FLOOR + pad("teleport { to: b }", -10, "a") + pad("teleport { to: a }", -90, "b")
+    )
     driver.hold_until(FORWARD, lambda: driver.feet[2] < -50)
     assert driver.hold(STAND, 30)[-1] == approx([0, 0.5, -90], abs=1e-4)
     driver.hold(FORWARD, 20)
@@ -167,7 +182,9 @@ def test_a_truss_is_climbed_held_and_left():
 
 
 def gate(when):
-    return f"block gate {{ at: (30, 5, 0), move {{ by: (0, 12, 0), duration: 2s, when: {when} }} }}\n"
+    return (
+        f"block gate {{ at: (30, 5, 0), move {{ by: (0, 12, 0), duration: 2s, when: {when} }} }}\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -238,3 +255,12 @@ def test_a_crate_rides_a_ferry_and_the_character_rides_the_crate():
     assert driver.feet - driver.place_of("box") == approx(offset, abs=0.02)
     assert driver.place_of("box") - driver.place_of("spawn") == approx(on_deck, abs=0.02)
     assert on_deck[1] == approx(2.5, abs=0.01)
+
+
+@pytest.mark.parametrize("pad_first", [True, False])
+def test_a_patch_that_is_set_into_a_floor_is_the_ground_while_under_the_centre(pad_first):
+    belt = pad("conveyor { velocity: (6, 0, 0) }")
+    driver = Driver(belt + FLOOR if pad_first else FLOOR + belt)
+    driver.hold_until(FORWARD, lambda: driver.ground == "pad")
+    assert driver.feet[2] == approx(-8.15, abs=0.15)
+    assert driver.hold(STAND, 60)[-1, 0] == approx(2.05, abs=0.06)

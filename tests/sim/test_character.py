@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from driving import BACK, FORWARD, JUMP, LEAP, STAND, Driver
 from pytest import approx
 
+from driving import BACK, FORWARD, JUMP, LEAP, STAND, Driver
 from obbydsl.sim import Outcome
 
 FLOOR = "spawn { at: (0, 0, 0), size: (400, 1, 400) }\n"
@@ -55,7 +55,9 @@ def test_the_settings_of_the_character_are_obeyed():
 def test_the_widest_gap_is_the_carry_plus_the_width_of_the_body(gap, crossed):
     outcomes = []
     for run_up in range(12, 22):
-        driver = Driver(f"spawn {{ size: (8, 1, 8) }}\nblock far {{ ahead: {gap}, size: (8, 1, 40) }}")
+        driver = Driver(
+            f"spawn {{ size: (8, 1, 8) }}\nblock far {{ ahead: {gap}, size: (8, 1, 40) }}"
+        )
         driver.hold(FORWARD, run_up)
         driver.hold(LEAP)
         driver.hold(FORWARD, 60)
@@ -78,7 +80,9 @@ def test_it_does_not_step_up_in_the_air():
 
 
 def test_it_does_not_step_into_a_gap_that_is_too_low():
-    parts = "block { at: (0, 1, -15), size: (20, 1, 20) }\nblock { at: (0, 7, -15), size: (20, 1, 20) }"
+    parts = (
+        "block { at: (0, 1, -15), size: (20, 1, 20) }\nblock { at: (0, 7, -15), size: (20, 1, 20) }"
+    )
     assert Driver(FLOOR + parts).hold(FORWARD, 60)[-1] == approx([0, 0.5, -4], abs=1e-3)
 
 
@@ -104,7 +108,9 @@ def test_it_slides_along_a_wall_of_many_blocks_at_an_even_pace(yaw):
 @pytest.mark.parametrize("kind", ["wedge", "block"])
 def test_it_walks_up_and_down_slopes_at_full_speed_without_leaving_them(degrees, kind):
     rise = 20 * math.tan(math.radians(degrees))
-    ramp = f"wedge {{ at: (0, {0.5 + rise / 2}, -15), size: (10, {rise}, 20), rotate: (0, 180, 0) }}"
+    ramp = (
+        f"wedge {{ at: (0, {0.5 + rise / 2}, -15), size: (10, {rise}, 20), rotate: (0, 180, 0) }}"
+    )
     if kind == "block":
         sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
         centre = (0, 0.5 + rise / 2 - cosine / 2, -15 - sine / 2)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from driving import FORWARD, STAND, level, simulator
-from random_levels import gaps_to_solids, random_level, wandering
 
+from driving import BACK, FORWARD, STAND, level, simulator
 from obbydsl import LevelError
 from obbydsl.sim import Outcome
+from random_levels import TOLERANCE, gaps_to_solids, random_level, wandering
 
 FLOOR = "spawn { at: (0, 0, 0), size: (900, 1, 900) }\n"
 THIN = {
@@ -27,7 +27,9 @@ def play(scenes, script):
     """The feet after each tick as (ticks, worlds, 3), and how each world ended."""
     sim = simulator(scenes, len(scenes), auto_reset="disabled")
     actions = [action for action, ticks in script for _ in range(ticks)]
-    path = [sim.step(np.tile(action, (len(scenes), 1))).position.numpy().copy() for action in actions]
+    path = [
+        sim.step(np.tile(action, (len(scenes), 1))).position.numpy().copy() for action in actions
+    ]
     return np.array(path), set(sim.outputs.outcome.numpy().tolist())
 
 
@@ -35,7 +37,9 @@ def play(scenes, script):
 @pytest.mark.parametrize("tilt", [0, 20])
 def test_a_fall_at_terminal_velocity_is_stopped(kind, tilt):
     floor = thin(kind, f"at: (0, 0, 0), size: (40, 0.1, 40), rotate: (0, 0, {tilt})")
-    scenes = [level(f"spawn {{ at: (0, {500 + x}, 0), size: (1, 1, 1) }}\n{floor}") for x in OFFSETS]
+    scenes = [
+        level(f"spawn {{ at: (0, {500 + x}, 0), size: (1, 1, 1) }}\n{floor}") for x in OFFSETS
+    ]
     path, outcomes = play(scenes, [(FORWARD, 10), (STAND, 240)])
     assert outcomes == {THIN[kind][1]}
     assert path[:, :, 1].min() > -1
@@ -55,7 +59,9 @@ def test_the_strongest_bounce_is_stopped(kind):
 def test_the_fastest_run_on_the_fastest_belt_is_stopped(kind):
     belt = "spawn { at: (0, 0, 0), size: (99, 1, 99), conveyor { velocity: (0, 0, -120) } }\n"
     walls = [thin(kind, f"at: (0, 5, {-20 - x}), size: (40, 9, 0.1)") for x in OFFSETS]
-    scenes = [level(belt + wall, "character { walk_speed: 120, size: (1, 1, 1) }") for wall in walls]
+    scenes = [
+        level(belt + wall, "character { walk_speed: 120, size: (1, 1, 1) }") for wall in walls
+    ]
     path, outcomes = play(scenes, [(FORWARD, 30)])
     assert outcomes == {THIN[kind][1]}
     assert np.all(path[:, :, 2] > -20.1 - OFFSETS)
@@ -65,7 +71,9 @@ def test_the_fastest_run_on_the_fastest_belt_is_stopped(kind):
 def test_the_fastest_wall_does_not_pass_through_a_runner(kind):
     motion = "size: (40, 9, 0.1), move { by: (0, 0, 120), duration: 1s }"
     walls = [thin(kind, f"at: (0, 5, {-40 - x}), {motion}") for x in OFFSETS]
-    scenes = [level(FLOOR + wall, "character { walk_speed: 120, size: (1, 5, 1) }") for wall in walls]
+    scenes = [
+        level(FLOOR + wall, "character { walk_speed: 120, size: (1, 5, 1) }") for wall in walls
+    ]
     path, outcomes = play(scenes, [(FORWARD, 60)])
     assert outcomes == {THIN[kind][1]}
     if kind == "solid":
@@ -120,5 +128,15 @@ def test_random_play_on_random_levels_stays_finite_and_outside_solids():
         outcomes |= set(out.outcome.tolist())
         assert np.abs(out.observation).max() <= 10
         assert np.isfinite(out.reward).all()
-        assert gaps_to_solids(sim).min() > -0.025
+        assert gaps_to_solids(sim).min() > -TOLERANCE
     assert outcomes >= {Outcome.KILLED, Outcome.FELL, Outcome.CRUSHED}
+
+
+def test_creeping_under_a_ceiling_that_barely_slopes_does_not_press_through_the_floor():
+    floor = "spawn { at: (0, 0, 0), size: (900, 0.1, 900) }\n"
+    ceiling = "block { at: (0, 5.85, 0), size: (40, 1, 200), rotate: (-0.5, 0, 0) }"
+    path, outcomes = play([level(floor + ceiling)], [(FORWARD, 400), (BACK, 60)])
+    assert outcomes == {Outcome.RUNNING}
+    assert path[:, 0, 1].min() > 0.05 - 0.01
+    assert path[399, 0, 2] == pytest.approx(1 - 0.1 / np.tan(np.radians(0.5)), abs=0.7)
+    assert path[-1, 0, 2] - path[399, 0, 2] == pytest.approx(16, abs=0.01)

@@ -13,7 +13,7 @@ from obbydsl.compile.layout import (
 from obbydsl.compile.reach import REACH
 from obbydsl.sim.kernels.motion import body_now, is_present
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, recall, uses
-from obbydsl.sim.kernels.vectors import greater, largest
+from obbydsl.sim.kernels.vectors import largest
 
 SHORTLIST = 8
 Shortlist = wp.types.vector(length=SHORTLIST, dtype=wp.int32)
@@ -40,12 +40,12 @@ def cell_entries(world: Ref[World], grid: Grid, point: wp.vec3) -> wp.vec2i:
 
 @wp.func
 def in_reach(mover: Mover, centre: wp.vec3, half: wp.vec3) -> bool:
-    reach = mover.half + wp.vec3(REACH * mover.margin) + UP * mover.step_height
-    return largest(wp.abs(centre - mover.position) - half - reach) < 0.0
+    return largest(wp.abs(centre - mover.position) - half - mover.half - mover.reach) < 0.0
 
 
 @wp.func(inline=True)
 def may_reach(world: Ref[World], mover: Mover, part: int) -> bool:
+    """Whether the mover can reach anywhere that the part ever goes."""
     bounds = world.model.bounds[part]
     centre = bounds.centre - world.character.origin
     return in_reach(mover, centre, bounds.half) and part != mover.part
@@ -84,9 +84,12 @@ def can_meet(world: Ref[World], mover: Mover, part: int, flags: int) -> bool:
 
 
 @wp.func(inline=True)
-def fastest_part_nearby(world: Ref[World], mover: Mover) -> float:
-    """The top speed of any part whose path comes within the mover's reach."""
-    fastest = float(0.0)
+def fastest_part_nearby(world: Ref[World], mover: Mover, at_least: float) -> float:
+    """The top speed of any part that the mover may meet during this tick, or else `at_least`."""
+    wary = Mover()
+    wary = mover
+    wary.reach = wp.vec3(REACH * mover.margin) + UP * mover.step_height
+    fastest = at_least
     span = cell_entries(world, world.level.contact_grid, mover.position)
     for entry in range(span[0], span[1]):
         part = world.model.entries[entry]
@@ -94,6 +97,8 @@ def fastest_part_nearby(world: Ref[World], mover: Mover) -> float:
         if uses(world, CRATES) and has(world.model.bounds[part].flags, CRATE):
             slot = world.model.behaviours[part].crate_slot
             speed = wp.length(recall(world.memory, slot + CRATE_TRAVEL))
-        if may_reach(world, mover, part):
-            fastest = greater(fastest, speed)
+        if speed > fastest and may_reach(world, wary, part):
+            body = body_now(world, part)
+            if in_reach(wary, body.centre, body.extent + wp.vec3(speed)):
+                fastest = speed
     return fastest

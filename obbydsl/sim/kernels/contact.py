@@ -11,14 +11,16 @@ from obbydsl.sim.kernels.broad_phase import (
     gather,
     nearby_part,
 )
-from obbydsl.sim.kernels.motion import body_at, body_now, material_travel
+from obbydsl.sim.kernels.motion import Body, body_at, body_now, material_travel
 from obbydsl.sim.kernels.shapes import gap_between
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, part_has, uses
-from obbydsl.sim.kernels.sweep import FLUSH, SLOP
+from obbydsl.sim.kernels.sweep import FLUSH, SLOP, is_floor
 from obbydsl.sim.kernels.touch import touch
 from obbydsl.sim.kernels.vectors import flat, greater, lesser
 
 MAX_PUSHES = 24
+STANDING_REACH = 0.1
+"""In studs: enough to feel a touch, and to find the ground underfoot."""
 
 
 @wp.func
@@ -27,6 +29,7 @@ def new_mover(position: wp.vec3, half: wp.vec3, step_height: float, part: int) -
     mover.position = position
     mover.half = half
     mover.margin = lesser(lesser(half[0], half[1]), lesser(half[2], WIDEST))
+    mover.reach = wp.vec3(STANDING_REACH)
     mover.step_height = step_height
     mover.part = part
     mover.feels = True
@@ -36,6 +39,23 @@ def new_mover(position: wp.vec3, half: wp.vec3, step_height: float, part: int) -
     mover.grazed = NONE
     mover.destination = NONE
     return mover
+
+
+@wp.func(inline=True)
+def prefer_as_ground(
+    world: Ref[World], mover: Ref[Mover], part: int, body: Body, normal: wp.vec3
+) -> None:
+    """Of floors that are level with each other, the smallest one under its centre holds it.
+
+    So a patch of ice that is set into a floor is slippery, and a ferry takes whoever is aboard.
+    """
+    offset = wp.abs(mover.position - body.centre) - body.extent
+    if has(body.flags, SOLID) and is_floor(world, normal) and greater(offset[0], offset[2]) < 0.0:
+        held_by = body_now(world, mover.ground)
+        offset = wp.abs(mover.position - held_by.centre) - held_by.extent
+        smaller = body.extent[0] * body.extent[2] < held_by.extent[0] * held_by.extent[2]
+        if smaller or greater(offset[0], offset[2]) > 0.0:
+            mover.ground = part
 
 
 @wp.func(inline=True)
@@ -52,6 +72,8 @@ def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
         if gap.distance < -FLUSH and has(flags, SOLID):
             deepest = greater(deepest, -gap.distance)
             mover.position += gap.normal * lesser(-gap.distance, MAX_PUSH * mover.margin)
+        if mover.ground != NONE and part != mover.ground and wp.abs(gap.distance) < SLOP:
+            prefer_as_ground(world, mover, part, body, gap.normal)
         in_touch = gap.distance <= TOUCH or part == mover.grazed
         if mover.feels and in_touch and has(flags, REACTS):
             touch(world, mover, part, flags, gap.normal)
@@ -73,6 +95,17 @@ def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], placed:
 
 
 @wp.func(inline=True)
+def fits(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> bool:
+    """Settle after a move. False means that it is wedged: leaving one part entered another."""
+    overlap = float(0.0)
+    for _ in range(2):
+        overlap = settle(world, nearby, mover)
+        if overlap == 0.0:
+            break
+    return overlap <= 0.5 * SLOP
+
+
+@wp.func(inline=True)
 def has_fallen(world: Ref[World], mover: Mover) -> bool:
     return world.character.origin[1] + mover.position[1] + mover.half[1] < world.level.abyss
 
@@ -85,24 +118,41 @@ def belt_velocity(world: Ref[World], ground: int) -> wp.vec3:
 
 
 @wp.func(inline=True)
-def begin_substep(world: Ref[World], mover: Ref[Mover], sideways: float) -> float:
+def carry(world: Ref[World], mover: Ref[Mover], since: float) -> None:
+    carrier = wp.where(mover.truss != NONE, mover.truss, mover.ground)
+    if uses(world, DYNAMICS) and part_has(world, carrier, MOVES | CRATE):
+        soles = mover.position - UP * mover.half[1]
+        travel = material_travel(body_at(world, carrier, since), body_now(world, carrier), soles)
+        if wp.length(travel) <= MAX_CARRY * mover.margin:
+            mover.position += travel
+
+
+@wp.func(inline=False)  # Inlined, its divisions are done on every tick, needed or not.
+def even_share(time: float, margin: float, haste: float) -> float:
+    return time / wp.ceil(haste * time / margin)
+
+
+@wp.func(inline=True)
+def begin_substep(world: Ref[World], mover: Ref[Mover], velocity: wp.vec3) -> float:
     """Let as much time pass as is safe, being carried meanwhile. Returns that time."""
-    upward = wp.abs(mover.velocity[1]) + world.level.gravity
-    own_speed = greater(sideways * greater(world.level.slope_tangent, 1.0), upward)
-    haste = own_speed / MAX_STRIDE
+    sideways = wp.abs(velocity[0]) + wp.abs(velocity[2])  # Never less than the speed, and quicker.
+    upward = greater(wp.abs(mover.velocity[1]) + world.level.gravity, world.level.climb_speed)
+    up_slopes = sideways * world.level.slope_tangent
+    haste = greater(greater(sideways, up_slopes), upward) * (1.0 / MAX_STRIDE)
     if uses(world, DYNAMICS):
-        haste = greater(haste, fastest_part_nearby(world, mover) / MAX_PART_TRAVEL)
+        harmless = MAX_PART_TRAVEL * greater(haste, mover.margin)
+        fastest = fastest_part_nearby(world, mover, harmless)
+        haste = wp.where(fastest > harmless, fastest * (1.0 / MAX_PART_TRAVEL), haste)
 
     start = world.fraction
     left = 1.0 - start
     world.fraction = 1.0
     if haste * left > mover.margin:
-        world.fraction = start + left / wp.ceil(haste * left / mover.margin)
+        world.fraction = start + even_share(left, mover.margin, haste)
+    span = world.fraction - start
 
-    carrier = wp.where(mover.truss != NONE, mover.truss, mover.ground)
-    if uses(world, DYNAMICS) and part_has(world, carrier, MOVES | CRATE):
-        soles = mover.position - UP * mover.half[1]
-        travel = material_travel(body_at(world, carrier, start), body_now(world, carrier), soles)
-        if wp.length(travel) <= MAX_CARRY * mover.margin:
-            mover.position += travel
-    return world.fraction - start
+    across = sideways + upward  # A steep face turns a fall sideways.
+    mover.reach = wp.vec3(across, upward + up_slopes, across) * span + wp.vec3(STANDING_REACH)
+    mover.reach += UP * wp.where(mover.ground == NONE, 0.0, mover.step_height)
+    carry(world, mover, start)
+    return span

@@ -8,7 +8,7 @@ from obbydsl.sim.kernels.motion import NEVER, body_now
 from obbydsl.sim.kernels.placement import place_on, recentre
 from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World
 from obbydsl.sim.kernels.tick import Intent, tick
-from obbydsl.sim.kernels.vectors import outside
+from obbydsl.sim.kernels.vectors import lesser, outside
 
 LEFT = 1
 RIGHT = 2
@@ -63,6 +63,7 @@ def begin_action(world: Ref[World], action: wp.vec4i) -> Intent:
     """Take up an action (move, direction, turn, jump), and return what each of its ticks does."""
     turn = int(action[2] == LEFT) - int(action[2] == RIGHT)
     world.character.heading = (world.character.heading + turn) & (HEADINGS - 1)
+    world.last_pose.part = NONE  # The caller may have put another state into this world.
     world.character.steps += 1
     world.character.touched = wp.uint64(0)
     world.character.against_wall = 0
@@ -101,8 +102,12 @@ def collect_reward(world: Ref[World], new_deaths: int) -> float:
     """What the latest action earned."""
     won = world.character.outcome == WON
     course_left = find_bearing(world).course_left
+    on_its_feet = world.character.ground != NONE and world.character.outcome == RUNNING
     if won:
         course_left = 0.0  # Even if it skipped checkpoints.
+    elif world.level.shaping == PROGRESS and not on_its_feet:
+        # Lost ground is paid for on landing. If a fatal fall cost it, agents would never jump.
+        course_left = lesser(course_left, world.character.course_left)
     gained = world.character.course_left - course_left
     world.character.course_left = course_left
 

@@ -2,11 +2,12 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import CRATE, NONE
+from obbydsl.compile.layout import ALIGNED_BOX, CRATE, NONE
 from obbydsl.scene.base import TERMINAL_VELOCITY, TICKS_PER_SECOND
 from obbydsl.sim.kernels.broad_phase import Nearby
+from obbydsl.sim.kernels.motion import body_now, is_present
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, part_has
-from obbydsl.sim.kernels.sweep import SLOP, advance, is_floor
+from obbydsl.sim.kernels.sweep import FLUSH, SLOP, advance, is_floor
 from obbydsl.sim.kernels.vectors import flat, greater
 
 FASTEST_FALL = TERMINAL_VELOCITY / TICKS_PER_SECOND
@@ -71,10 +72,21 @@ def walk(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], stride: wp.v
 
 
 @wp.func(inline=True)
+def rests_on_ground(world: Ref[World], mover: Mover) -> bool:
+    """The usual case, which needs no sweep: it is squarely on the level top that it was on."""
+    body = body_now(world, mover.ground)
+    gaps = wp.abs(mover.position - body.centre) - mover.half - body.extent
+    on_top = wp.abs(gaps[1]) < FLUSH and greater(gaps[0], gaps[2]) < -SLOP
+    return on_top and body.shape == ALIGNED_BOX and is_present(world, mover.ground, body.flags)
+
+
+@wp.func(inline=True)
 def keep_footing(
     world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], stride: wp.vec3
 ) -> None:
     """Follow the ground down a slope, or else leave it."""
+    if rests_on_ground(world, mover):
+        return
     follower = Mover()
     follower = mover
     depth = wp.length(stride) * world.level.slope_tangent + STICK

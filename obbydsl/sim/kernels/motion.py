@@ -19,7 +19,7 @@ from obbydsl.compile.layout import (
     Clock,
     Motion,
 )
-from obbydsl.sim.kernels.state import Ref, World, has, now, recall, uses
+from obbydsl.sim.kernels.state import Pose, Ref, World, has, now, recall, uses
 from obbydsl.sim.kernels.vectors import greater, lesser
 
 NEVER = 1.0e9
@@ -67,34 +67,34 @@ def progress(motion: Motion, share: float) -> float:
 
 
 @wp.func(inline=False)
-def turn_about(axis: wp.vec3, angle: float) -> wp.mat33:
-    sine = wp.sin(angle)
-    cosine = wp.cos(angle)
-    along = wp.outer(axis, axis)
+def turn_pose(pose: Ref[Pose], motion: Motion, done: float, half: wp.vec3) -> None:
+    angle = motion.angle * done
+    along = wp.outer(motion.vector, motion.vector)
+    across = wp.identity(n=3, dtype=float) - along
     # In this form an upright axis gives exact zeros and ones, so that tops stay level.
-    return along + (wp.identity(n=3, dtype=float) - along) * cosine + wp.skew(axis) * sine
+    turn = along + across * wp.cos(angle) + wp.skew(motion.vector) * wp.sin(angle)
+    rotation = turn * pose.rotation
+    pose.shift = motion.pivot + turn * (pose.shift - motion.pivot)
+    pose.rotation = rotation
+    pose.extent = wp.vec3(
+        wp.dot(wp.abs(rotation[0]), half),
+        wp.dot(wp.abs(rotation[1]), half),
+        wp.dot(wp.abs(rotation[2]), half),
+    )
 
 
 @wp.func(inline=True)
-def apply_motions(world: Ref[World], part: int, fraction: float, body: Ref[Body]) -> None:
-    shift = wp.vec3()
-    first = world.model.forms[part].first_motion
-    for index in range(first, first + world.model.forms[part].motion_count):
+def work_out_pose(world: Ref[World], part: int, fraction: float) -> Pose:
+    form = world.model.forms[part]
+    pose = Pose(part, float(world.character.tick) + fraction, wp.vec3(), form.extent, form.rotation)
+    for index in range(form.first_motion, form.first_motion + form.motion_count):
         motion = world.model.motions[index]
         done = progress(motion, cycle_share(world, motion, fraction))
         if motion.angle == 0.0:
-            shift += motion.vector * done
+            pose.shift += motion.vector * done
         else:
-            turn = turn_about(motion.vector, motion.angle * done)
-            shift = motion.pivot + turn * (shift - motion.pivot)
-            rotation = turn * body.rotation
-            body.rotation = rotation
-            body.extent = wp.vec3(
-                wp.dot(wp.abs(rotation[0]), body.half),
-                wp.dot(wp.abs(rotation[1]), body.half),
-                wp.dot(wp.abs(rotation[2]), body.half),
-            )
-    body.centre += shift
+            turn_pose(pose, motion, done, form.half)
+    return pose
 
 
 @wp.func(inline=True)
@@ -104,7 +104,12 @@ def body_at(world: Ref[World], part: int, fraction: float) -> Body:
     centre = form.centre - world.character.origin
     body = Body(centre, form.extent, form.half, form.rotation, form.shape, form.flags)
     if uses(world, DYNAMICS) and has(form.flags, MOVES):
-        apply_motions(world, part, fraction, body)
+        time = float(world.character.tick) + fraction
+        if world.last_pose.part != part or world.last_pose.time != time:
+            world.last_pose = work_out_pose(world, part, fraction)
+        body.centre += world.last_pose.shift
+        body.extent = world.last_pose.extent
+        body.rotation = world.last_pose.rotation
     if uses(world, CRATES) and has(form.flags, CRATE):
         slot = world.model.behaviours[part].crate_slot
         travel = recall(world.memory, slot + CRATE_TRAVEL)

@@ -2,7 +2,7 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import BLINKS, CHANGES, CRATE, DYNAMICS, KILL, MOVES, NONE, ONCE, Lanes
+from obbydsl.compile.layout import BLINKS, CRATE, DYNAMICS, KILL, MOVES, NONE, ONCE, PACKET, Lanes
 from obbydsl.compile.reach import EYE_HEIGHT
 from obbydsl.compile.sensors import (
     COLUMNS_PER_MOVER,
@@ -45,8 +45,13 @@ def write_vector(row: wp.array[float], column: int, vector: wp.vec3) -> None:
 
 @wp.func
 def write_lanes(row: wp.array[float], column: int, count: int, values: Lanes) -> None:
-    for lane in range(count):
-        row[column + lane] = values[lane]
+    if count == PACKET:
+        # One wide store. `Simulator.bind` has checked that the columns are adjacent.
+        whole = wp.array(ptr=wp.address_of(row[column]), shape=(1,), dtype=Lanes)
+        whole[0] = values
+    else:
+        for lane in range(count):
+            row[column + lane] = values[lane]
 
 
 @wp.func
@@ -95,29 +100,27 @@ def observe_rays(world: Ref[World], row: wp.array[float], ahead: wp.vec3, eye: w
 class Rank:
     """Changing parts are ranked by the distance to their paths, so their order is steady."""
 
-    distance: float
+    distance: float  # Squared.
     part: int
 
 
 @wp.func(inline=True)
 def next_mover(world: Ref[World], eye: wp.vec3, after: Rank) -> Rank:
     best = Rank(NEVER, NONE)
-    span = cell_entries(world, world.level.sight_grid, eye)
+    span = cell_entries(world, world.level.mover_grid, eye)
     for entry in range(span[0], span[1]):
         part = world.model.entries[entry]
         bounds = world.model.bounds[part]
-        if not has(bounds.flags, CHANGES):
-            continue
         offset = bounds.centre - world.character.origin - eye
         half = bounds.half
         if has(bounds.flags, CRATE):
             crate = body_now(world, part)
             offset = crate.centre - eye
             half = crate.extent
-        distance = wp.length(outside(offset, half))
-        if distance > world.model.sight.range:
+        distance = wp.length_sq(outside(offset, half))
+        if distance > world.model.sight.range * world.model.sight.range:
             continue
-        distance += 0.01 * wp.length(offset)  # Among overlapping paths, the nearer centre.
+        distance += 0.001 * wp.length_sq(offset)  # Among overlapping paths, the nearer centre.
         later = distance > after.distance or (distance == after.distance and part > after.part)
         if later and distance < best.distance:
             best.distance = distance

@@ -15,7 +15,6 @@ from obbydsl.compile.layout import (
     KILL,
     PACKET,
     SHAPES,
-    SOLID,
     WEDGE,
     Lanes,
 )
@@ -190,19 +189,19 @@ def aim(world: Ref[World], rays: Ref[Rays], packet: int, ahead: wp.vec3) -> None
 def in_sight(world: Ref[World], offset: wp.vec3, half: wp.vec3) -> bool:
     sight = world.model.sight
     nearest = outside(offset, half)
+    across_squared = nearest[0] * nearest[0] + nearest[2] * nearest[2]
+    depth = greater(half[1] - offset[1], 0.0) + HAZARD_LEAD
+    under_the_rays = depth * depth >= sight.descent * sight.descent * across_squared
     in_band = nearest[1] <= sight.above and nearest[1] >= -sight.below
-    return in_band and wp.length_sq(nearest) <= sight.range * sight.range
+    return under_the_rays and in_band and wp.length_sq(nearest) <= sight.range * sight.range
 
 
 @wp.func(inline=True)
 def cast(world: Ref[World], rays: Ref[Rays], eye: wp.vec3) -> None:
-    """Rays see what is solid and what kills."""
     span = cell_entries(world, world.level.sight_grid, eye)
     for entry in range(span[0], span[1]):
         part = world.model.entries[entry]
         bounds = world.model.bounds[part]
-        if not has(bounds.flags, SOLID | KILL):
-            continue
         if not in_sight(world, bounds.centre - world.character.origin - eye, bounds.half):
             continue
         if is_present(world, part, bounds.flags):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import warp as wp
 
-from obbydsl.compile.layout import Level, Model
+from obbydsl.compile.layout import NONE, Level, Model
 
 if TYPE_CHECKING:
     _T = TypeVar("_T")
@@ -68,6 +68,17 @@ class States:
 
 
 @wp.struct
+class Pose:
+    """Where a part's motions have taken it."""
+
+    part: int
+    time: float
+    shift: wp.vec3
+    extent: wp.vec3
+    rotation: wp.mat33
+
+
+@wp.struct
 class World:
     """One world, as a thread holds it. After inlining, this lives in registers."""
 
@@ -77,6 +88,7 @@ class World:
     memory: wp.array[float]
     features: int  # A constant in each kernel, so that unused code is dropped.
     fraction: float  # How much of the present tick has passed.
+    last_pose: Pose  # A substep asks for the same pose many times.
 
 
 @wp.struct
@@ -87,6 +99,7 @@ class Mover:
     velocity: wp.vec3
     half: wp.vec3
     margin: float  # See `compile.reach`.
+    reach: wp.vec3  # How far it can get, along each axis, in this substep.
     step_height: float
     part: int  # A crate's own index.
     feels: bool  # Whether its touches have effects.
@@ -109,6 +122,7 @@ def open_world(model: Model, states: States, index: int, features: int) -> World
     world.level = model.levels[world.character.level]
     world.memory = states.memory[index]
     world.features = features
+    world.last_pose.part = NONE
     return world
 
 

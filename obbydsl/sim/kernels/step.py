@@ -55,6 +55,7 @@ def report(world: Ref[World], out: Transition, row: int, reward: float) -> None:
 @wp.func(inline=True)
 def restart(world: Ref[World], batch: Batch, index: int) -> None:
     saved = batch.start_from[index]
+    world.last_pose.part = NONE
     if saved == NONE:
         begin_episode(world, batch.levels[index])
     else:

@@ -4,7 +4,7 @@ import warp as wp
 
 from obbydsl.compile.layout import CRATE, CRATES, DYNAMICS, ICE, NONE, TELEPORT, TRUSS
 from obbydsl.sim.kernels.broad_phase import Nearby
-from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, has_fallen, make_room, settle
+from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, fits, has_fallen, make_room
 from obbydsl.sim.kernels.locomotion import keep_footing, rise_or_fall, walk
 from obbydsl.sim.kernels.mechanisms import (
     close_tick,
@@ -82,11 +82,12 @@ def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
     if mover.truss != NONE and mover.velocity[1] <= world.level.climb_speed:
         mover.velocity[1] = 0.0  # It hangs, unless it goes on pushing.
     sideways = flat(mover.velocity) + belt_velocity(world, mover.ground)
-    span = begin_substep(world, mover, wp.length(sideways))
+    span = begin_substep(world, mover, sideways)
     make_room(world, nearby, mover, False)
     if mover.crushed:
         return
 
+    start = mover.position
     mover.wall = NONE
     walk(world, nearby, mover, sideways * span)
     if mover.wall != NONE and mover.part == NONE:
@@ -96,7 +97,8 @@ def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
     if mover.ground == NONE:
         gravity = wp.where(mover.truss == NONE, world.level.gravity, 0.0)
         rise_or_fall(world, nearby, mover, gravity, span)
-    settle(world, nearby, mover)
+    if not fits(world, nearby, mover):
+        mover.position = start
 
 
 @wp.func(inline=True)
