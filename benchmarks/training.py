@@ -24,6 +24,8 @@ from obbyrl.adapters.sb3 import ObbyVecEnv
 
 DEFAULTS = Training()
 ROLLOUT = DEFAULTS.worlds * DEFAULTS.horizon
+PEER_STEPS = 16 * ROLLOUT
+OUR_STEPS = 80 * ROLLOUT
 
 
 class Backbone(BaseFeaturesExtractor):
@@ -46,12 +48,13 @@ NETWORKS = {
 }
 
 
-def baselines_rate(level: str, network: str, device: str, rollouts: int = 12) -> float:
+def baselines_rate(level: str, network: str, device: str, worlds: int) -> float:
+    rollout = worlds * DEFAULTS.horizon
     model = PPO(
         "MlpPolicy",
-        ObbyVecEnv(level, DEFAULTS.worlds, device=device),
+        ObbyVecEnv(level, worlds, device=device),
         n_steps=DEFAULTS.horizon,
-        batch_size=ROLLOUT // DEFAULTS.minibatches,
+        batch_size=rollout // DEFAULTS.minibatches,
         n_epochs=DEFAULTS.epochs,
         learning_rate=DEFAULTS.learning_rate,
         ent_coef=0.01,
@@ -59,13 +62,13 @@ def baselines_rate(level: str, network: str, device: str, rollouts: int = 12) ->
         seed=0,
         device=device,
     )
-    model.learn(ROLLOUT)
+    model.learn(rollout)
     began = time.perf_counter()
-    model.learn(rollouts * ROLLOUT, reset_num_timesteps=False)
-    return rollouts * ROLLOUT / (time.perf_counter() - began)
+    model.learn(PEER_STEPS, reset_num_timesteps=False)
+    return (model.num_timesteps - rollout) / (time.perf_counter() - began)
 
 
-def our_rate(levels: Any, device: str, rollouts: int = 80, **options: Any) -> float:
+def our_rate(levels: Any, device: str, **options: Any) -> float:
     """As for the peer, the clock starts after the first rollout."""
     marks: list[tuple[int, float]] = []
 
@@ -73,7 +76,7 @@ def our_rate(levels: Any, device: str, rollouts: int = 80, **options: Any) -> fl
         marks.append((progress.steps, time.perf_counter()))
 
     with tempfile.TemporaryDirectory() as out:
-        obbyrl.train(levels, out, steps=rollouts * ROLLOUT, device=device, watcher=mark, **options)
+        obbyrl.train(levels, out, steps=OUR_STEPS, device=device, watcher=mark, **options)
         return (marks[-1][0] - marks[1][0]) / (time.perf_counter() - marks[1][1])
 
 
@@ -85,13 +88,13 @@ def compare(contenders: dict[str, Callable[[], float]], repeats: int) -> None:
         print(f"  {name:42} {rate / 1e6:6.2f} M steps/s {rate / rates[0]:6.2f}×")
 
 
-def against_baselines(level: str, device: str, repeats: int) -> None:
-    print(f"{level}: {DEFAULTS.worlds:,} worlds, {DEFAULTS.layers} × {DEFAULTS.width} units")
+def against_baselines(level: str, device: str, repeats: int, worlds: int = DEFAULTS.worlds) -> None:
+    print(f"{level}: {worlds:,} worlds, {DEFAULTS.layers} × {DEFAULTS.width} units")
     peers = {
-        f"Stable-Baselines3, {network}": partial(baselines_rate, level, network, device)
+        f"Stable-Baselines3, {network}": partial(baselines_rate, level, network, device, worlds)
         for network in NETWORKS
     }
-    ours = partial(our_rate, level, device)
+    ours = partial(our_rate, level, device, worlds=worlds)
     contenders = {
         "obby": ours,
         "obby, fp32": partial(ours, precision="fp32"),
@@ -129,7 +132,13 @@ def memory(level: str, device: str, repeats: int) -> None:
 
 
 def main() -> None:
-    studies = {"memory": memory, "baselines": against_baselines, "shared": shared_policy}
+    studies = {
+        "memory": memory,
+        "baselines": against_baselines,
+        "small": partial(against_baselines, worlds=512),
+        "large": partial(against_baselines, worlds=8192),
+        "shared": shared_policy,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(studies))
     parser.add_argument("--level", default="lava_field")

@@ -7,7 +7,7 @@ from obbycli.train import OutOption, train_with_display
 LEVEL = "starter/lava_field"
 SETTINGS = {"steps": 4_000_000}
 CHECKPOINTS_DRAWN = range(1, 11)
-PATHS_PER_CHECKPOINT = 20
+PATHS_PER_CHECKPOINT = 4
 
 
 def demo(out: OutOption = None, seed: SeedOption = 0, device: DeviceOption = "auto") -> None:
@@ -19,13 +19,14 @@ def demo(out: OutOption = None, seed: SeedOption = 0, device: DeviceOption = "au
     train_with_display(run, device=device)
     print_table(obbyrl.evaluate(run, seed=seed, device=device))
 
-    episodes, millions = [], []
+    episodes: list[obbyrl.Episode] = []
+    millions: list[float] = []
     for number in CHECKPOINTS_DRAWN:
         (sample,) = obbyrl.evaluate(
             run, episodes=PATHS_PER_CHECKPOINT, checkpoint=number, seed=number, device=device
         )
         episodes += sample.episodes
-        millions += [sample.steps / 1e6] * len(sample.episodes)
+        millions += [round(sample.steps / 1e6, 1)] * len(sample.episodes)
     paths = [episode.positions for episode in episodes]
     picture = run.folder / "paths.png"
     overlay = Overlay.by_value(paths, millions, "million steps trained")

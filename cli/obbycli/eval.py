@@ -74,7 +74,7 @@ def print_table(evaluations: "Sequence[Evaluation]", with_policies: bool = False
     from rich.table import Table
 
     table = Table("Level", box=None, pad_edge=False)
-    for title in ("Success", "Length", "DTW", "Routes", "Entropy (move, direction, turn, jump)"):
+    for title in ("Success", "Length", "DTW", "Routes", "Entropy (move, dir, turn, jump)"):
         table.add_column(title, justify="right")
     for each in evaluations:
         *heads, total = (f"{entropy:.2f}" for entropy in each.entropy.values())

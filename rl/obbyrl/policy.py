@@ -64,7 +64,7 @@ class Policy:
         return self._split(self.weights)
 
     def _split(self, flat: torch.Tensor) -> dict[str, torch.Tensor]:
-        parts = flat.split([math.prod(shape) for shape in self._shapes.values()])
+        parts = torch.split(flat, [math.prod(shape) for shape in self._shapes.values()])
         named = zip(self._shapes.items(), parts, strict=True)
         return {name: part.view(shape) for (name, shape), part in named}
 
@@ -100,5 +100,5 @@ def copy_arrays(arrays: Mapping[str, NDArray[Any]], tensors: Mapping[str, torch.
 
 def head_entropies(logits: torch.Tensor) -> torch.Tensor:
     """Each head's entropy in nats: (..., 4) for (..., 15) logits."""
-    logs = [head.log_softmax(-1) for head in logits.split(list(ACTION_SIZES), dim=-1)]
+    logs = [head.log_softmax(-1) for head in torch.split(logits, list(ACTION_SIZES), dim=-1)]
     return torch.stack([-(log.exp() * log).sum(-1) for log in logs], dim=-1)

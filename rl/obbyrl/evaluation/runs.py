@@ -78,7 +78,8 @@ def evaluate(
 
 def _trained(run: Run, checkpoint: int | None) -> list[PolicyRecord]:
     """An unfinished run gives the policies that have the checkpoint. If none has, that fails."""
-    ready, lacking = [], []
+    ready: list[PolicyRecord] = []
+    lacking: list[PolicyRecord] = []
     for record in run.manifest.policies:
         saved = run.checkpoints(record)
         has_it = saved.newest() and len(saved.milestones()) >= (checkpoint or 0)

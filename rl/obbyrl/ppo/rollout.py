@@ -54,7 +54,7 @@ class Rollout:
 
     def by_level(self, tensor: torch.Tensor) -> torch.Tensor:
         """A view of (steps, worlds) as (steps, levels, the level's worlds)."""
-        return tensor.unflatten(1, (self._layout.levels, -1))
+        return torch.unflatten(tensor, 1, (self._layout.levels, -1))
 
     def bind(self) -> None:
         """Record the launches. `Simulator.set_starts` needs this to be done again."""
