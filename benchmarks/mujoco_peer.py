@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from obbydsl.compile.reach import EYE_HEIGHT
 from obbydsl.compile.sensors import ray_directions
-from obbydsl.scene import Scene
+from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
 
 
@@ -17,16 +17,18 @@ def _numbers(values: object) -> str:
     return " ".join(map(str, np.ravel(values)))
 
 
+def _box(part: Part) -> str:
+    x, y, z = part.rotation
+    place = f'pos="{_numbers(part.position)}" euler="{y} {x} {z}"'
+    return f'<geom type="box" size="{_numbers(np.divide(part.size, 2))}" {place}/>'
+
+
 def build_model(scene: Scene) -> mujoco.MjModel:
     """MuJoCo reads its sensors on every tick, so it gets one tick's share of a step's rays."""
     character, spawn = scene.character, scene.spawn
     half = np.array(character.size) / 2
     start = np.add(spawn.position, (0, spawn.size[1] / 2 + half[1], 0))
-    boxes = "".join(
-        f'<geom type="box" pos="{_numbers(part.position)}" size="{_numbers(np.divide(part.size, 2))}"'
-        f' euler="{_numbers(np.take(part.rotation, [1, 0, 2]))}"/>'
-        for part in scene.parts
-    )
+    boxes = "".join(_box(part) for part in scene.parts)
     rays = ray_directions(scene.sensors)[:: scene.ticks_per_action]
     sites = "".join(
         f'<site name="ray{number}" pos="0 {EYE_HEIGHT * half[1]} 0" zaxis="{_numbers(ray)}"/>'

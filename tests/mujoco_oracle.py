@@ -32,7 +32,8 @@ class Oracle:
             meshes.append(mesh)
         half = " ".join(str(side / 2) for side in scene.character.size)
         self.model = mujoco.MjModel.from_xml_string(
-            f"""<mujoco><compiler eulerseq="yxz"/><option ccd_iterations="200" ccd_tolerance="1e-8"/>
+            f"""<mujoco><compiler eulerseq="yxz"/>
+            <option ccd_iterations="200" ccd_tolerance="1e-8"/>
             <asset>{"".join(meshes)}</asset><worldbody>{"".join(bodies)}
             <body mocap="true"><geom type="box" size="{half}" group="1"/></body>
             </worldbody></mujoco>"""

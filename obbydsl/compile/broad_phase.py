@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from obbydsl.compile import layout, reach
 from obbydsl.compile.grid import build_grid, single_cell
@@ -29,7 +28,7 @@ def add_grids(
 ) -> None:
     low, high = parts.roaming_box()
 
-    def add(name: str, listed: Any, under: ArrayLike, over: ArrayLike, cell_size: float) -> None:
+    def add(name: str, listed: Any, under: Any, over: Any, cell_size: float) -> None:
         """List each part in the cells from `under` below its box to `over` above it."""
         numbers = np.flatnonzero(listed)
         lists = single_cell(len(numbers))

@@ -23,7 +23,7 @@ class Table:
 
     @property
     def bytes(self) -> int:
-        return self._length * self._dtype.itemsize
+        return self._length * int(self._dtype.itemsize)
 
     def grow(self, count: int) -> NDArray[Any]:
         """Add rows of zeros, and return them to be filled in."""

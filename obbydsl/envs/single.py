@@ -59,7 +59,7 @@ class ObbyEnv(gymnasium.Env[Any, Any]):
         terminated = outcome != Outcome.RUNNING and not truncated
         return self._observation(), self._host.reward.item(), terminated, truncated, self._info()
 
-    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | None:
         return self._frames.draw(0) if self.render_mode else None
 
     def close(self) -> None:

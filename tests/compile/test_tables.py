@@ -54,6 +54,6 @@ def test_moving_parts_keep_within_their_swept_boxes_and_top_speeds(seed):
 )
 @pytest.mark.parametrize("number", ["0", "7"])
 def test_the_kernel_depends_on_kinds_of_part_and_on_no_number(part, features, number):
-    text = f"level {{ sensors {{ rays: N }} }}\nspawn {{ size: (30, 1, 30) }}\n{part}\ngoal {{ ahead: 9 }}"
+    text = "level { sensors { rays: N } }\nspawn { size: (30, 1, 30) }\n" + part + "\ngoal"
     compiled = compile_levels([parse_level(text.replace("N", number))])
     assert feature_names(compiled.features) == features

@@ -1,7 +1,7 @@
 """The simulator as torch tensors that share its memory."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import torch
@@ -78,8 +78,8 @@ class TensorEnv:
             self.simulator.step()
         return self._views
 
-    def _on_torch_stream(self) -> AbstractContextManager[Any]:
+    def _on_torch_stream(self) -> Any:
         if not self.actions.is_cuda:
             return nullcontext()
         stream = wp.stream_from_torch(torch.cuda.current_stream(self.actions.device))
-        return wp.ScopedStream(stream, sync_enter=False)  # type: ignore[return-value]
+        return wp.ScopedStream(stream, sync_enter=False)
