@@ -162,6 +162,6 @@ def test_training_stops_at_a_success_rate_that_evaluation_confirms(tmp_path):
     run = train(tmp_path, steps=1000 * ROLLOUT, stop_at=0.9, watcher=history.append)
     assert history[-1].reached_target
     assert history[-1].steps < 500 * ROLLOUT
-    assert obbyrl.evaluate(run, device="cpu")[0].success_rate > 0.86
+    assert obbyrl.evaluate(run, device="cpu")[0].success_rate > 0.9
     obbyrl.resume(run, device="cpu", watcher=history.append)
     assert history[-1] == history[-2]

@@ -1,5 +1,6 @@
 """Deciding when training has reached `stop_at`."""
 
+import math
 from functools import cached_property
 
 from obbydsl.scene import Sensors
@@ -8,6 +9,11 @@ from obbyrl.ppo.trainer import Trainer
 
 EPISODES = 512
 FEWEST_ROLLOUTS_BETWEEN_CHECKS = 4
+
+
+def lower_bound(rate: float) -> float:
+    """Two standard errors under a measured rate, so that a lucky sample does not end training."""
+    return rate - 2 * math.sqrt(rate * (1 - rate) / EPISODES)
 
 
 class SuccessTarget:
@@ -29,7 +35,8 @@ class SuccessTarget:
         pause = FEWEST_ROLLOUTS_BETWEEN_CHECKS * trainer.layout.steps_per_rollout
         self.next_check = trainer.steps + max(pause, trainer.steps // 20)
         seed = (trainer.settings.seed + trainer.iteration) % 2**31
-        return all(each.success_rate(trainer.policy, seed) >= target for each in self._players)
+        rates = (player.success_rate(trainer.policy, seed) for player in self._players)
+        return all(lower_bound(rate) >= target for rate in rates)
 
     @cached_property
     def _players(self) -> list[Player]:
