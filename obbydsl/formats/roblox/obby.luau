@@ -1,6 +1,6 @@
 -- Drives an obby from the tags and attributes of its parts.
 --
--- It runs on each player's own device, so each player has a world of their own, as in the simulator:
+-- It runs on each player's device, so each player has a world of their own, as in the simulator:
 -- their own clock, buttons, doors, crates and fading parts.
 
 local CollectionService = game:GetService("CollectionService")
@@ -195,7 +195,8 @@ end
 local function isPresent(piece)
 	local part = piece.part
 	if piece.is.Blink then
-		local cycles = world.time / attribute(part, "BlinkPeriod", 4) + attribute(part, "BlinkPhase", 0)
+		local period = attribute(part, "BlinkPeriod", 4)
+		local cycles = world.time / period + attribute(part, "BlinkPhase", 0)
 		if cycles % 1 >= attribute(part, "BlinkShare", 0.5) then
 			return false
 		end
@@ -285,7 +286,7 @@ end
 
 local function setUpwardSpeed(speed)
 	local velocity = body.root.AssemblyLinearVelocity
-	body.root.AssemblyLinearVelocity = Vector3.new(velocity.X, math.max(velocity.Y, speed), velocity.Z)
+	body.root.AssemblyLinearVelocity = velocity + UP * math.max(speed - velocity.Y, 0)
 end
 
 local function bounce(piece)
@@ -341,7 +342,8 @@ local function touch(piece)
 		body.springyUntil = world.time + attribute(part, "JumpPadDuration", 3)
 	end
 	if is.Fade and (world.backAt[piece] or 0) <= world.time then
-		world.backAt[piece] = world.time + attribute(part, "FadeDelay", 1) + attribute(part, "FadeGone", 3)
+		local goesAt = world.time + attribute(part, "FadeDelay", 1)
+		world.backAt[piece] = goesAt + attribute(part, "FadeGone", 3)
 	end
 	if is.Bounce and not piece.solid then
 		bounce(piece)
@@ -354,10 +356,13 @@ end
 -- Ice has no friction, so the only grip is this.
 local function skate(ice, dt)
 	local velocity = body.root.AssemblyLinearVelocity
-	local wanted = body.humanoid.MoveDirection * body.humanoid.WalkSpeed + ice.part.AssemblyLinearVelocity
-	local change = (wanted - velocity) * Vector3.new(1, 0, 1)
+	local walk = body.humanoid.MoveDirection * body.humanoid.WalkSpeed
+	local change = (walk + ice.part.AssemblyLinearVelocity - velocity) * Vector3.new(1, 0, 1)
 	local most = attribute(ice.part, "IceGrip", 20) * dt
-	body.root.AssemblyLinearVelocity = velocity + (change.Magnitude > most and change.Unit * most or change)
+	if change.Magnitude > most then
+		change = change.Unit * most
+	end
+	body.root.AssemblyLinearVelocity = velocity + change
 end
 
 local function standOn(pieces, dt)

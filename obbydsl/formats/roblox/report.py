@@ -49,5 +49,7 @@ def printable(text: str) -> str:
 
 
 def in_words(error: ValidationError) -> str:
-    message = error.errors()[0]["msg"].removeprefix("Value error, ")
-    return message.replace("Input should", "it should")
+    problem = error.errors()[0]
+    fields = [step for step in problem["loc"] if isinstance(step, str)]
+    subject = f"`{fields[-1]}`" if fields else "it"
+    return problem["msg"].removeprefix("Value error, ").replace("Input should", f"{subject} should")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from obbydsl.formats.roblox.instances import CFrame, Instance
-from obbydsl.formats.roblox.script_text import PATH, Known, Script, Turn, Tween, as_vector
+from obbydsl.formats.roblox.script_syntax import PATH, loop_variables
+from obbydsl.formats.roblox.script_text import Known, Script, Turn, Tween, as_vector
 from obbydsl.formats.roblox.shapes import is_part, pose_of, short
 from obbydsl.scene.geometry import rotation_angles, rotation_matrix, scale, subtract, transform
 
@@ -56,7 +57,7 @@ def _parts(script: Script, expression: str) -> list[Instance]:
     parts = [each for each in script.objects(expression) if is_part(each)]
     if len(parts) < 2:
         return parts
-    subject = f"(?:{'|'.join(map(re.escape, [expression, *script.loop_variables[:8]]))})"
+    subject = f"(?:{'|'.join(map(re.escape, [expression, *loop_variables(script.code)[:8]]))})"
     if names := re.findall(rf"""\b{subject}\.Name ?== ?["']([^"'\n]*)["']""", script.code):
         return [part for part in parts if part.name in names]
     sifts = re.compile(rf"\b{subject}\b(?!:[Ii]sA\(|$| and|\.CanCollide)")

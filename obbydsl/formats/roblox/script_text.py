@@ -1,38 +1,27 @@
 """Works out what the names in a script stand for, from its text alone. Nothing is run.
 
-Simple Luau expressions have Python's syntax once `:` is `.`, so Python's parser gives their trees.
 Constants are folded and paths such as `script.Parent` are looked up. All else is unknown: None.
 """
 
 import ast
 import math
 import operator
-import re
-import warnings
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
-from obbydsl.formats.roblox.instances import CFrame, Instance, text
+from obbydsl.formats.roblox.instances import CFrame, Instance
+from obbydsl.formats.roblox.script_syntax import code_of, definitions_in, tree_of
 from obbydsl.formats.roblox.shapes import pose_of
 from obbydsl.scene.base import Vec3
 from obbydsl.scene.geometry import add, rotation_matrix, scale, subtract, transform
 
-PATH = r"(?<![\w.:])[A-Za-z_]\w*+(?:\.\w++|:\w++\([^()\n]*+\)|\[[^\[\]\n]*+\])*"
-"""A pattern for an expression that leads to an object."""
-
 MAX_SCRIPT_BYTES = 12_000
 """A longer script does too many things to be judged by its patterns."""
 
-_MAX_EXPRESSION = 240
 _MAX_LOOKUPS = 16
 _MAX_STEPS = 5_000_000
 _CHARACTERS_PER_STEP = 8
-_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
-_COMMENT = re.compile(rf"({_STRING})|--\[(=*+)\[.*?(?:\]\2\]|\Z)|--[^\n]*", re.DOTALL)
-_ASSIGNED = re.compile(r"(?:^|\blocal )\s?(\w++)(?: ?:[^=\n(]*+)? ?=(?!=)([^\n;]*)", re.MULTILINE)
-_LOOP = re.compile(r"\bfor \w++ ?, ?(\w++)(?: ?: ?\w++)? in ?(?:next, ?)?([^\n]{1,200}?)\s?\bdo\b")
-_FUNCTION = re.compile(r"\bfunction (\w++) ?\( ?(\w++)")
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 _DIRECTIONS: dict[str, Vec3] = {
     "xaxis": (1.0, 0.0, 0.0),
@@ -91,38 +80,6 @@ class Place:
         return tagged
 
 
-@lru_cache(maxsize=256)
-def code_of(source: bytes) -> str:
-    """A script without its comments, with single spaces, and with each list on one line."""
-    code = _COMMENT.sub(lambda match: match[1] or "", text(source))
-    code = re.sub(r"(?<=[({,])\s++|(?<!\s)\s++(?=[)}])", "", code)
-    return "\n".join(" ".join(words) for line in code.splitlines() if (words := line.split()))
-
-
-@lru_cache(maxsize=256)
-def _definitions(code: str) -> dict[str, str]:
-    """What each variable first stands for. A function's first parameter is what it is given."""
-    definitions = {}
-    for function, parameter in _FUNCTION.findall(code):
-        call = re.search(rf"(?<!function )\b{function}\(({PATH})", code)
-        if call and call[1] != parameter:
-            definitions[parameter] = call[1]
-    return definitions | dict(reversed(_ASSIGNED.findall(code))) | dict(_LOOP.findall(code))
-
-
-@lru_cache(maxsize=4096)
-def _tree(expression: str) -> ast.expr | None:
-    if len(expression) > _MAX_EXPRESSION:
-        return None
-    # What follows an expression on its line is cut off, as is a type that it is cast to.
-    bare = re.split(r"::|;|\b(?:end|then|local)\b|(?<=[\w)]) (?!or\b)(?<!\bor )\w", expression)[0]
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(re.sub(r":(?=\w+\()", ".", bare).strip(), mode="eval").body
-        except (SyntaxError, ValueError):
-            return None
-
-
 class Script:
     def __init__(self, instance: Instance, place: Place) -> None:
         self.code = code_of(instance.get("Source", b""))
@@ -135,11 +92,7 @@ class Script:
         workspace = [self.place.workspace]
         names: dict[str, Known] = {"script": [self._instance], "game": [self.place.root]}
         names |= {"workspace": workspace, "Workspace": workspace, **(given or {})}
-        return _Folder(self.place, _definitions(self.code), names).fold(_tree(expression))
-
-    @cached_property
-    def loop_variables(self) -> list[str]:
-        return [variable for variable, _ in _LOOP.findall(self.code)]
+        return _Folder(self.place, definitions_in(self.code), names).fold(tree_of(expression))
 
     def number(self, expression: str) -> float | None:
         value = self.value(expression)
@@ -190,7 +143,7 @@ class _Folder:
         if name not in self._names and name in self._definitions and self._lookups < _MAX_LOOKUPS:
             self._lookups += 1
             self._names[name] = None  # In case it is defined by itself.
-            self._names[name] = self.fold(_tree(self._definitions[name]))
+            self._names[name] = self.fold(tree_of(self._definitions[name]))
         return self._names.get(name, name if name in ("CFrame", "Vector3") else None)
 
     def _member(self, owner: Known, name: str) -> Known:
