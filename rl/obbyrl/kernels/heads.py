@@ -5,6 +5,8 @@ that know where each head lies are written out in full, which keeps a row in reg
 the heads are three times slower on a CPU.
 """
 
+from typing import TYPE_CHECKING
+
 import warp as wp
 
 from obbydsl.sim import ACTION_SIZES
@@ -20,7 +22,11 @@ FIRST = wp.constant(wp.vec4i(*(sum(ACTION_SIZES[:head]) for head in range(HEADS)
 LEAST_EXPONENT = -40.0
 """Keeps gradients clear of denormal numbers, which are slow."""
 
-Row = wp.types.vector(OUTPUTS, wp.float32)
+if TYPE_CHECKING:
+    Row = wp.vector
+else:
+    Row = wp.types.vector(OUTPUTS, wp.float32)
+
 CHOICES = wp.constant(Row(*(choice for size in ACTION_SIZES for choice in range(size)), -1))
 """The choice within its head that each column stands for."""
 
