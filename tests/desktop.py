@@ -23,7 +23,7 @@ def is_available():
 @contextmanager
 def virtual_screen(size=(640, 400)):
     """Yields the name of a new display."""
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0"]
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0"]
     with subprocess.Popen(
         [*command, f"{size[0]}x{size[1]}x24"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as server:
@@ -37,7 +37,7 @@ class App:
     def __init__(self, display, *arguments, size=(640, 400)):
         self.display = display
         self._environment = os.environ | {"DISPLAY": display}
-        command = [sys.executable, "-m", "obbycli", *map(str, arguments)]
+        command = [sys.executable, "-X", "faulthandler", "-m", "obbycli", *map(str, arguments)]
         self.process = subprocess.Popen(
             [*command, "--size", f"{size[0]}x{size[1]}"],
             env=self._environment,

@@ -17,6 +17,8 @@ from obbydsl.view.overlay import Overlay, Paths
 from obbydsl.view.stage import Stage
 
 PAGE_SIZE = (1200, 900)
+CANVAS = '<div class="content" style="position:fixed;inset:0"></div>'
+"""Without this, vtk.js empties the whole body for itself."""
 CAPTION_STYLE = (
     "position:fixed;top:12px;left:12px;z-index:9;padding:8px 12px;border-radius:6px;"
     "background:#ffffffe6;color:#1d2433;font:15px/1.5 sans-serif;pointer-events:none"
@@ -43,7 +45,7 @@ def save_page(scene: Scene, path: Path, *, paths: Paths = (), angles: Angles | N
     head, tail = re.split(r"<title>.*?</title>|(?=</head>)", page.getvalue(), maxsplit=1)
     body, _, end = tail.rpartition("</body>")
     title = f"<title>{html.escape(scene.name)}</title>"
-    write_text(path, f"{head}{title}{body}{_caption(scene, overlay)}</body>{end}")
+    write_text(path, f"{head}{title}{body}{CANVAS}{_caption(scene, overlay)}</body>{end}")
 
 
 def _archive(window: Any) -> bytes:

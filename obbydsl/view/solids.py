@@ -79,7 +79,8 @@ def lattice(size: Sequence[float]) -> Quads:
     joints[:, :, 1] = np.linspace(-half[1], half[1], bays + 1)[:, None]
     joints = np.roll(joints, length_axis - 1, axis=-1)
     neighbours = np.roll(joints, 1, axis=1)
-    rails = beams(joints[0], joints[-1], thickness)
+    overhang = np.eye(3)[length_axis] * thickness / 2
+    rails = beams(joints[0] - overhang, joints[-1] + overhang, thickness)
     rungs = beams(joints.reshape(-1, 3), neighbours.reshape(-1, 3), thickness * 0.7)
     braces = beams(joints[:-1].reshape(-1, 3), neighbours[1:].reshape(-1, 3), thickness * 0.5)
     return np.concatenate([rails, rungs, braces])
