@@ -22,23 +22,33 @@ class Trail(NamedTuple):
     gates: tuple[int, ...] = ()
 
 
+def node_symbol(node: int, late: bool = False) -> int:
+    """The input for being at a node: if `late`, past the middle of a branch."""
+    return 2 * node + late
+
+
+def gate_symbol(network: Network, gate: int) -> int:
+    return node_symbol(len(network.graph)) + gate
+
+
 class Automaton:
-    """A symbol is the number of a node or, counting on from the last node, of a gate."""
+    """`step(trail, symbol)` is the next state. Every state can be completed to a route."""
 
     def __init__(self, network: Network, gates: Sequence[Gate]) -> None:
         self.start = Trail((network.start,))
-        self.symbols = len(network.graph) + len(gates)
+        self.symbols = gate_symbol(network, len(gates))
         self.step = lru_cache(MOVES_REMEMBERED)(self._step)
         self._graph = network.graph
         self._finish = network.finish
         self._gates = gates
+        self._first_gate = gate_symbol(network, 0)
         self._onward = {node: sorted(self._graph[node]) for node in self._graph}
         hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
         self._hops_left = hops.__getitem__
 
     def label(self, trail: Trail) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
-        trail = self.step(trail, self._finish)
+        trail = self.step(trail, node_symbol(self._finish))
         if self._gates:
             return RouteLabel(tuple(self._gates[gate].part.name for gate in trail.gates))
         return self._label_of(trail.nodes)
@@ -65,20 +75,21 @@ class Automaton:
         return RouteLabel(tuple(choices))
 
     def _step(self, trail: Trail, symbol: int) -> Trail:
-        gate = symbol - len(self._graph)
-        path = self._visit(trail.nodes, symbol if gate < 0 else self._gates[gate].node)
+        gate = symbol - self._first_gate
+        node, late = divmod(symbol, 2) if gate < 0 else (self._gates[gate].node, 0)
+        path = self._visit(trail.nodes, node, bool(late))
         gates = tuple(passed for passed in trail.gates if self._gates[passed].node in path)
         if gate >= 0 and self._gates[gate].node == path[-1]:
             gates = self._pass(gates, gate)
         return Trail(path, gates)
 
-    def _visit(self, path: Path, node: int) -> Path:
+    def _visit(self, path: Path, node: int, late: bool) -> Path:
         """Erase a loop; or go on; or look back along another branch; or change over to it."""
         if node in path:
             return path[: path.index(node) + 1]
         if longer := self._extended(path, node):
             return longer
-        if self._extended((*path[:-1], node), path[-1]):
+        if late or self._extended((*path[:-1], node), path[-1]):
             return path
         changes = (self._extended(path[:kept], node) for kept in range(len(path) - 1, 0, -1))
         return next(filter(None, changes), path)

@@ -12,6 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from obbydsl.routes.places import Place, air_time
 from obbydsl.routes.solids import Solid
 from obbydsl.scene import Character
+from obbydsl.scene.base import MAX_COORDINATE
 from obbydsl.scene.geometry import rotation_matrix
 
 Direction = tuple[float, float]
@@ -21,6 +22,8 @@ HURDLE = 0.4
 
 SLACK = 0.3
 """Obstacles are in one row if they overlap along the course by this share of the body's width."""
+
+FAR_OFF = 10 * MAX_COORDINATE
 
 CRUMB = 0.05
 """Square studs. Smaller pieces are rounding errors."""
@@ -58,16 +61,30 @@ def cut_floor(
     free = ground.difference(shapely.union_all([barrier.outline for barrier in barriers]))
     rows = _rows([barrier.outline & ground for barrier in barriers], SLACK * body.size[0])
 
-    left, near, right, far = ground.bounds
-    edges = [near - 1, *sorted(edge for row in rows for edge in row), far + 1]
-    pieces = []
-    for patch, walkable in enumerate(_polygons(free)):
-        for slab, (start, end) in enumerate(itertools.pairwise(edges)):
-            for piece in _polygons(walkable & shapely.box(left - 1, start, right + 1, end)):
-                passage = _passage_name(piece, barriers) if slab % 2 else None
-                outline = affine_transform(piece, flip)
-                pieces.append(replace(floor, outline=outline, passage=passage, patch=patch))
-    return pieces
+    return [
+        replace(floor, outline=affine_transform(piece, flip), passage=passage, patch=patch)
+        for patch, walkable in enumerate(_polygons(free))
+        for piece, passage in _pieces(walkable, rows, barriers)
+    ]
+
+
+def _pieces(
+    walkable: BaseGeometry, rows: Sequence[tuple[float, float]], barriers: Sequence[Barrier]
+) -> list[tuple[BaseGeometry, str | None]]:
+    """The pieces between and within rows, the latter with names. With no choice, just one."""
+    left, _, right, _ = walkable.bounds
+    edges = sorted([-FAR_OFF, *itertools.chain(*rows), FAR_OFF])
+    slabs = [
+        _polygons(walkable & shapely.box(left - 1, start, right + 1, end))
+        for start, end in itertools.pairwise(edges)
+    ]
+    if max(map(len, slabs)) <= 1:
+        return [(walkable, None)]
+    return [
+        (piece, _passage_name(piece, barriers) if number % 2 and len(slab) > 1 else None)
+        for number, slab in enumerate(slabs)
+        for piece in slab
+    ]
 
 
 def _barriers(

@@ -28,8 +28,8 @@ class Gate:
 
 
 def find_gates(scene: Scene, network: Network) -> tuple[Gate, ...]:
-    outlines = [place.outline for place, _ in network.places]
-    low, high = np.array([(place.low, place.high) for place, _ in network.places]).T
+    outlines = [spot.place.outline for spot in network.spots]
+    low, high = np.array([(spot.place.low, spot.place.high) for spot in network.spots]).T
     gates = []
     for number, part in enumerate(scene.parts):
         if part.gate:
@@ -37,5 +37,5 @@ def find_gates(scene: Scene, network: Network) -> tuple[Gate, ...]:
             sill = solid.top if part.solid else solid.bottom
             across = shapely.distance(outlines, solid.outline.centroid)
             apart = np.hypot(across, np.maximum(low - sill, sill - high).clip(0))
-            gates.append(Gate(part, network.places[apart.argmin()][1]))
+            gates.append(Gate(part, network.spots[apart.argmin()].node))
     return tuple(gates)

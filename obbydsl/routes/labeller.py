@@ -62,7 +62,7 @@ class RouteLabeller:
         return reduce(self.automaton.step, (symbol for symbol, _ in changes), self.automaton.start)
 
     def _locate(self, feet: NDArray[np.float32], ground: NDArray[np.int32]) -> NDArray[np.int32]:
-        if self.automaton.symbols == 1:
+        if len(self.network.graph) == 1 and not self.gates:  # There is no need for a kernel.
             return np.zeros_like(ground)
         symbols = np.empty_like(ground)
         wp.launch(locate_kernel(), len(ground), [self._atlas, feet, ground, symbols], device="cpu")

@@ -1,8 +1,8 @@
 """Finding a level's distinct routes: one search, with the route so far in the archive's key."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import warp as wp
@@ -21,6 +21,9 @@ MOST_ROUTES = 10_000
 
 SPARE_WAYS = 2
 """Ways followed to each place for each route wanted, since some will lead nowhere."""
+
+ROAMING_PER_ROUTE = 20_000
+"""Steps."""
 
 PATIENCE = 0.2
 """The share of a budget in seconds to spend on looking for one more route."""
@@ -63,18 +66,13 @@ def find_routes(
         tagger=Tagger(tag_by_route, tracker.table),
     )
 
-    started = time.perf_counter()
+    started = perf_counter()
     wanted = limit if labeller.gates else len(labeller.candidates(limit))
     wins = _gather(search, tracker, wanted, budget, cancelled)
-
-    def out_of_time() -> bool:
-        return cancelled() or time.perf_counter() - started > budget.seconds
-
-    routes = []
-    for label, cell in sorted(wins.items()):
-        if shorten and not out_of_time():
-            search.shorten(cell, out_of_time)
-        routes.append(_confirmed(search.route(cell), label, labeller))
+    if shorten:
+        deadline = started + budget.seconds
+        _shorten(search, tracker, wins.values(), lambda: cancelled() or perf_counter() > deadline)
+    routes = [_confirmed(search.route(wins[label]), label, labeller) for label in sorted(wins)]
     return answer_of(search, routes, started)
 
 
@@ -88,10 +86,10 @@ def _gather(
     """The first winning cell of each route."""
     wins: dict[RouteLabel, int] = {}
     seen = 0
-    started = time.perf_counter()
+    started = perf_counter()
     deadline = budget.seconds
     while search.can_go_on and len(wins) < wanted and not cancelled():
-        elapsed = time.perf_counter() - started
+        elapsed = perf_counter() - started
         if elapsed > deadline or budget.is_spent(elapsed, search.steps):
             break
         search.explore()
@@ -103,6 +101,19 @@ def _gather(
                 wins[label] = cell
                 deadline = 2 * elapsed + PATIENCE * budget.seconds
     return wins
+
+
+def _shorten(
+    search: Search, tracker: RouteTracker, cells: Collection[int], stop: Callable[[], bool]
+) -> None:
+    """A route is often first found by way of a whole loop, which only more roaming cuts out."""
+    enough = search.steps + ROAMING_PER_ROUTE * len(cells)
+    while search.steps < enough and search.can_go_on and not stop():
+        search.explore()
+        tracker.answer()
+    for cell in cells:
+        if not stop():
+            search.shorten(cell, stop)
 
 
 def _confirmed(route: Route, label: RouteLabel, labeller: RouteLabeller) -> Route:

@@ -101,12 +101,32 @@ def test_hopping_over_stones_and_pausing_make_no_new_route(lanes):
     assert hop(lanes, "hub", "east", "join") == "east" != every
 
 
-def test_a_change_of_lane_counts_as_the_lane_that_is_left_by(lanes):
-    assert hop(lanes, "hub", "west.stone[0]", "west.stone[1]", "east", "join") == "east"
+def test_a_change_of_lane_counts_only_before_halfway(lanes):
+    west = [f"west.stone[{i}]" for i in range(5)]
+    assert hop(lanes, "hub", *west[:2], "east", "join") == "east"
+    assert hop(lanes, "hub", "east", west[4], "join") == "east"
+    assert hop(lanes, "hub", "east", *west[1:], "join") == hop(lanes, "hub", *west, "join")
+
+
+def test_halfway_can_lie_within_one_part(lanes):
+    ground = [lanes.scene.part_numbers()[name] for name in ("west.stone[0]", "east", "join")]
+    early, late = ([(-6, 0.5, -7), (6, 0.5, z), (0, 0.5, -36)] for z in (-17, -19))
+    assert lanes.label(early, ground).description == "east"
+    assert lanes.label(late, ground).description == "west.stone[0]"
 
 
 def test_a_respawn_erases_what_came_since_the_checkpoint(lanes):
     assert hop(lanes, "hub", "west.stone[1]", "hub", "east", "join") == "east"
+
+
+def test_the_air_above_a_roof_is_not_that_of_the_floor_under_it():
+    roof = """stairs { from: spawn, turn: -90deg, count: 4, rise: 1.5, tread: 5 }
+        block { turn: 90deg, size: (6, 1, 20) }
+        block roof { on: floor, up: 5.5, right: 16, size: (8, 0.5, 30) }
+        """
+    labeller = RouteLabeller(parse_level(POOLS + roof))
+    assert "right of east" in walk(labeller, *up(RIGHT))
+    assert walk(labeller, *up(RIGHT), height=7.5, ground=-1) == "roof"
 
 
 def test_gates_override_the_layout():

@@ -12,7 +12,7 @@ from obbydsl.solve.enumeration import find_routes
 
 def across(*parts):
     """A gate across the middle of each of these parts, which is wider than the part."""
-    return [f"on: {part}, size: ({part}.size.x + 4, 8, 1)" for part in parts]
+    return [f"on: {part}, size: ({part}.size.x + 9, 8, 1)" for part in parts]
 
 
 def beside(column):
@@ -22,7 +22,7 @@ def beside(column):
 # Each level's stages. A route passes one gate of each stage, and any combination is a route.
 STAGES = {
     "two_bridges": [across("plank", "stone[1]")],
-    "high_road": [[*across("low_road"), "on: high_road, turn: 90deg, size: (12, 8, 1)"]],
+    "high_road": [["on: low_road, size: (8, 3, 1)", "on: high_road, size: (30, 8, 1)"]],
     "ferry_or_bridge": [[*across("span"), "on: ferry.deck, ahead: 10, size: (16, 8, 1)"]],
     "trident": [across("lane[0]", "lane[1]", "lane[2]")],
     "delta": [across("mouth[0][0]", "mouth[0][1]", "mouth[1][0]", "mouth[1][1]")],

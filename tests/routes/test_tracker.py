@@ -49,7 +49,8 @@ def test_a_complete_table_gives_the_labels_of_the_host(field, wanderings, device
     tracker.complete()
     labels = [tracker.label(state) for state in end_states(tracker, wanderings, device)]
     assert labels == field.label_all((feet, [-1] * len(feet)) for feet in wanderings)
-    assert 30 < len(set(labels)) and set(labels) <= set(field.candidates(100))
+    assert len(set(labels)) > 30
+    assert set(labels) <= set(field.candidates(100))
     # The beginnings of routes: 1 + 3 + 3 + 12 + 12 + 48 + 48.
     assert len(tracker) == 127
 

@@ -84,7 +84,7 @@ def test_expect_routes_passes_only_at_the_true_count():
 
 
 def test_expect_routes_says_where_an_unbeatable_level_stops():
-    scene = parse_level("spawn\ngoal { ahead: 12 }\nexpect routes { count: 1 }")
+    scene = parse_level("spawn\ngoal { ahead: 20 }\nexpect routes { count: 1 }")
     (finding,) = check_expectations(scene, steps=STEPS)
     assert not finding.passed
     assert finding.message.startswith("no route found")

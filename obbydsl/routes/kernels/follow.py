@@ -36,6 +36,7 @@ class Atlas:
     touch_zones: int  # So many come first, and count ahead of the part underfoot.
     zone_symbols: wp.array[int]
     part_symbols: wp.array[int]
+    halfway: wp.array[wp.vec4]  # For each part, the plane beyond which its symbol is one more.
 
 
 @wp.struct
@@ -62,7 +63,8 @@ def search_zones(atlas: Atlas, first: int, end: int, feet: wp.vec3) -> int:
 def locate(atlas: Atlas, feet: wp.vec3, ground: int) -> int:
     symbol = search_zones(atlas, 0, atlas.touch_zones, feet)
     if symbol == NOWHERE and ground >= 0:
-        symbol = atlas.part_symbols[ground]
+        beyond = wp.dot(atlas.halfway[ground], wp.vec4(feet[0], feet[1], feet[2], 1.0)) > 0.0
+        symbol = atlas.part_symbols[ground] + wp.where(beyond, 1, 0)
     if symbol == NOWHERE:
         symbol = search_zones(atlas, atlas.touch_zones, atlas.zones.shape[0], feet)
     return symbol
