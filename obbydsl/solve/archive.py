@@ -33,6 +33,8 @@ class Way:
     moves: NDArray[np.int32]
     cells: NDArray[np.int32]
     """The cells that it passed, from the spawn's on, without repeats in a row."""
+    steps: NDArray[np.int64]
+    """After how many moves it came to each of them."""
 
 
 def _states(rows: int, slots: int, device: Any) -> Any:
@@ -74,8 +76,10 @@ class Archive:
         tables.cell_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
         tables.place_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
         tables.news = wp.empty(2 * self.capacity, dtype=wp.int32, device=device)
+        tables.firsts = wp.empty(kernels.BUCKETS + 1, dtype=wp.int32, device=device)
+        tables.spots = wp.zeros(kernels.BUCKETS, dtype=wp.bool, device=device)
         tables.wins = wp.empty(self.capacity, dtype=wp.int32, device=device)
-        tables.guide = wp.empty(longest_way + 1, dtype=wp.int32, device=device)
+        tables.guide = wp.empty(longest_way + 1, dtype=kernels.GuidePoint, device=device)
         self.counts: NDArray[np.int32] = tables.counts.numpy()  # On the CPU, the array itself.
         self._plant(start, spawn)
 
@@ -95,6 +99,15 @@ class Archive:
     @property
     def wins(self) -> list[int]:
         return [int(cell) for cell in self._used(self.tables.wins, kernels.WINS)]
+
+    @property
+    def is_sweeping(self) -> bool:
+        return bool(self.counts[kernels.GUIDE_LENGTH])
+
+    def frontier(self) -> int:
+        """The best cell of the place that was found or much improved last."""
+        place = self._used(self.tables.news, kernels.NEWS)[-1]
+        return int(self._used(self.tables.places, kernels.PLACES)["best"][place])
 
     def fetch_counts(self) -> None:
         if self.tables.counts.device.is_cuda:
@@ -121,15 +134,18 @@ class Archive:
             chain.append(link)
             link = parents[link]
         steps = links[np.array(chain[::-1], dtype=np.int64)]
-        cells = np.insert(steps["cell"][steps["cell"] != NONE], 0, 0)
-        return Way(steps["move"], cells[np.diff(cells, prepend=NONE) != 0])
+        cells = np.insert(steps["cell"], 0, 0)
+        archived = np.flatnonzero(cells != NONE)
+        firsts = archived[np.diff(cells[archived], prepend=NONE) != 0]
+        return Way(steps["move"], cells[firsts], firsts)
 
-    def set_guide(self, cells: NDArray[np.int32]) -> None:
-        """Have the next rounds sweep along these cells; with none, have them roam again."""
-        if len(cells):
-            _put_first(self.tables.guide, cells)
-        self.counts[kernels.GUIDE_LENGTH] = len(cells)
-        self.counts[kernels.GUIDE_AT] = 0
+    def start_sweep(self, way: Way, ticks_per_action: int) -> None:
+        """Have the next rounds go along a way, once, in search of short cuts."""
+        guide = np.zeros(len(way.cells), dtype=kernels.GuidePoint.numpy_dtype())
+        guide["cell"], guide["tick"] = way.cells, way.steps * ticks_per_action
+        _put_first(self.tables.guide, guide)
+        self.counts[kernels.GUIDE_LENGTH] = len(guide)
+        self.counts[[kernels.GUIDE_AT, kernels.GUIDE_LEAD, kernels.GUIDE_WAITS]] = 0
         self._send_counts()
 
     def _plant(self, start: Snapshot, spawn: int) -> None:
@@ -138,10 +154,11 @@ class Archive:
         cell["progress"]["footing"] = spawn
         _put_first(self.tables.cells, cell)
         _put_first(self.tables.places, np.zeros(1, dtype=kernels.Place.numpy_dtype()))
-        _put_first(self.tables.news, np.zeros(1, dtype=np.int32))
+        for places in (self.tables.news, self.tables.firsts):
+            _put_first(places, np.zeros(1, dtype=np.int32))
         _put_first(self.tables.states.characters, start.characters)
         _put_first(self.tables.states.memory, start.memory)
-        self.counts[[kernels.CELLS, kernels.PLACES, kernels.NEWS]] = 1
+        self.counts[[kernels.CELLS, kernels.PLACES, kernels.NEWS, kernels.FIRSTS]] = 1
         self._send_counts()
 
     def _send_counts(self) -> None:

@@ -15,7 +15,7 @@ from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.solve.kernels.rules import Leg, Rules
 
 UNLIMITED = 2**31 - 1
-PLAIN_JUMP_COST = 2
+PLAIN_JUMP_COST = 4
 """In ticks: just enough that, of two ways that are as fast, the one with fewer jumps is kept."""
 
 SCARCE_JUMP_COST = 1 << 20

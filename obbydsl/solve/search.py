@@ -14,10 +14,9 @@ from obbydsl.sim.kernels.build import load
 from obbydsl.sim.launch import ShardedLaunch
 from obbydsl.solve.archive import Archive, new_rollouts
 from obbydsl.solve.grain import FINEST, local_cycles, make_grain
-from obbydsl.solve.kernels.archive import GUIDE_AT, ROUND_STEPS, WINS
+from obbydsl.solve.kernels.archive import ROUND_STEPS, WINS
 from obbydsl.solve.kernels.explore import explore_kernel
 from obbydsl.solve.kernels.merge import merge_kernel
-from obbydsl.solve.kernels.plan import GUIDE_STRIDE
 from obbydsl.solve.kernels.tags import keep_tag
 from obbydsl.solve.route import Route, actions_for, replay
 from obbydsl.solve.rules import RuleBook
@@ -28,6 +27,10 @@ FEWEST_ROLLOUTS_PER_THREAD = 64
 LONGEST_ROLLOUT_TICKS = 192
 STEPS_PER_CELL = 300
 """After this many steps for each cell, the search has seen what cells of this size can show."""
+
+SWEEP_INTERVAL = 100_000
+SWEEP_INTERVAL_PER_CELL = 3000
+"""In steps. With these, about a quarter of a long search goes into sweeps."""
 
 MOST_SWEEPS = 4
 WORTHWHILE_GAIN = 0.02
@@ -68,6 +71,7 @@ class Search:
         self.book = RuleBook(scene, constraints or Constraints(), self._tagger.marks)
         self.steps = 0
         """How many actions have been simulated."""
+        self._sweep_at = 2 * SWEEP_INTERVAL
 
         compiled = compile_levels([scene], marks=self.book.marks)
         self._simulator = Simulator(compiled, device=device, threads=threads, auto_reset="disabled")
@@ -126,22 +130,22 @@ class Search:
         saturated = self.steps - self._refined_at > STEPS_PER_CELL * len(self.archive)
         if saturated and self._fineness < FINEST and len(self.archive) < self.archive.capacity / 16:
             self._set_fineness(self._fineness + 1)
+        if self.steps >= self._sweep_at:
+            # Time or jumps may be what is missing, so save some on the way to the frontier.
+            way = self.archive.way_to(self.archive.frontier())
+            self.archive.start_sweep(way, self.book.scene.ticks_per_action)
+            self._sweep_at = self.steps + SWEEP_INTERVAL + SWEEP_INTERVAL_PER_CELL * len(way.cells)
 
     def shorten(self, cell: int, cancelled: Callable[[], bool] = bool) -> None:
         """Look for a quicker way to a cell, near the one that it has."""
         for _ in range(MOST_SWEEPS):
             before = self.archive.cost(cell)
-            guide = self.archive.way_to(cell).cells
-            if len(guide) < 2:
-                break
-            self.archive.set_guide(guide)
-            end = len(guide) + 3 * GUIDE_STRIDE
-            while self.can_go_on and self.archive.counts[GUIDE_AT] < end and not cancelled():
+            self.archive.start_sweep(self.archive.way_to(cell), self.book.scene.ticks_per_action)
+            while self.can_go_on and self.archive.is_sweeping and not cancelled():
                 self._play_round()
             ticks = int(self.archive.characters["tick"][cell])
             if before - self.archive.cost(cell) < WORTHWHILE_GAIN * ticks:
                 break
-        self.archive.set_guide(guide[:0])
 
     def route(self, cell: int) -> Route:
         """The route of one of `wins`, replayed from the spawn through the ordinary simulator."""

@@ -16,9 +16,12 @@ NEWS = 3
 WINS = 4
 ROUNDS = 5
 ROUND_STEPS = 6  # How many steps the latest round took.
-GUIDE_LENGTH = 7  # While a route is being shortened, how many cells it has; otherwise 0.
+GUIDE_LENGTH = 7  # While a route is being shortened, how many points it has; otherwise 0.
 GUIDE_AT = 8
-COUNTS = 9
+GUIDE_LEAD = 9
+GUIDE_WAITS = 10
+FIRSTS = 11
+COUNTS = 12
 
 
 @wp.struct
@@ -56,6 +59,14 @@ class Link:
 
 
 @wp.struct
+class GuidePoint:
+    """A cell that a way passes, and when."""
+
+    cell: int
+    tick: int
+
+
+@wp.struct
 class Archive:
     counts: wp.array[int]
     cells: wp.array[Cell]
@@ -65,8 +76,10 @@ class Archive:
     cell_buckets: wp.array[int]
     place_buckets: wp.array[int]
     news: wp.array[int]  # Places, in the order in which they were found or much improved.
+    firsts: wp.array[int]  # Those that were the first at their spot, with whatever history.
+    spots: wp.array[wp.bool]  # By bucket, the spots that have a place.
     wins: wp.array[int]  # Cells.
-    guide: wp.array[int]  # The cells of the route that is being shortened.
+    guide: wp.array[GuidePoint]  # The way that is being shortened.
 
 
 @wp.func

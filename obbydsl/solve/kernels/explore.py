@@ -5,7 +5,7 @@ from typing import Any
 
 import warp as wp
 
-from obbydsl.compile.layout import CHANGES, NONE, Model
+from obbydsl.compile.layout import CHANGES, DYNAMICS, NONE, Model
 from obbydsl.sim.kernels.build import specialised_kernel
 from obbydsl.sim.kernels.state import (
     RUNNING,
@@ -16,10 +16,12 @@ from obbydsl.sim.kernels.state import (
     feet,
     open_world,
     part_has,
+    uses,
 )
 from obbydsl.solve.kernels.archive import ROUNDS, Archive, find_cell
 from obbydsl.solve.kernels.chance import Dice, new_dice, roll, roll_below
-from obbydsl.solve.kernels.keys import Grain, cell_key, place_key, win_key
+from obbydsl.solve.kernels.falls import may_land
+from obbydsl.solve.kernels.keys import Grain, cell_key, place_key, spot_key, win_key
 from obbydsl.solve.kernels.pilot import Pilot, aim_near, choose_move, may_jump, new_pilot
 from obbydsl.solve.kernels.rollouts import (
     BACKUP,
@@ -45,7 +47,7 @@ from obbydsl.solve.kernels.rules import (
 ROLLOUT_TICKS = 96
 """A rollout goes on for longer only to finish a flight."""
 
-LONGEST_PAUSE_TICKS = 40
+LONGEST_PAUSE_TICKS = 72
 
 
 @wp.func(inline=True)
@@ -61,7 +63,7 @@ def make_for(
     pilot.wary = True
     pilot.restlessness = pilot.restlessness * 0.1
     pilot.jumpiness = pilot.jumpiness * 0.5
-    if roll(dice) < 0.2:
+    if uses(world, DYNAMICS) and roll(dice) < 0.3:
         pilot.pause = roll_below(dice, LONGEST_PAUSE_TICKS // world.level.ticks_per_action + 1)
 
 
@@ -96,7 +98,7 @@ def offer(
     world: Ref[World], rules: Rules, rollouts: Rollouts, progress: Progress, base: int, slot: int
 ) -> None:
     place = wp.where(world.character.outcome == WON, wp.uint64(0), place_key(world, progress))
-    rollouts.finds[base + slot] = Find(place, cost_of(world, rules), progress)
+    rollouts.finds[base + slot] = Find(place, spot_key(world), cost_of(world, rules), progress)
     save_world(world, rollouts, base, slot)
 
 
@@ -125,7 +127,7 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
             make_for(world, archive, order.toward, pilot, dice)
 
         summary = Summary(rollouts.summaries[row].felt, 0, 0)
-        end_tick = world.character.tick + ROLLOUT_TICKS
+        end_tick = world.character.tick + ROLLOUT_TICKS + pilot.pause * world.level.ticks_per_action
         previous_key = archive.cells[order.cell].key
         finds = int(0)
         retry = int(NONE)
@@ -159,6 +161,9 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
             step = look_up(world, grain, archive, progress, move, last)
             if step.key != wp.uint64(0) and step.key != previous_key:
                 previous_key = step.key
+                flies = standing == RUNNING and support(world) == NONE
+                if flies and step.cell == NONE and not may_land(world, progress.footing):
+                    break
                 if step.cell == NONE or cost_of(world, rules) < archive.cells[step.cell].cost:
                     offer(world, rules, rollouts, progress, base, finds)
                     step.find = base + finds
@@ -167,7 +172,8 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
             summary.length = summary.length + 1
             summary.felt = summary.felt | world.character.touched
 
-            rested = world.character.tick >= end_tick and step.key != wp.uint64(0)
+            arrived = order.toward != NONE and not pilot.decided
+            rested = (arrived or world.character.tick >= end_tick) and step.key != wp.uint64(0)
             if standing == WON or last or finds == MAX_FINDS or rested:
                 break
         rollouts.summaries[row] = summary

@@ -71,9 +71,14 @@ def mix_crates(world: Ref[World], start: wp.uint64, near: float, far: float) -> 
 
 
 @wp.func(inline=True)
-def place_key(world: Ref[World], progress: Progress) -> wp.uint64:
+def spot_key(world: Ref[World]) -> wp.uint64:
     size = PLACE_SIZE * wp.where(support(world) == NONE, AIR_COARSENESS, 1.0)
-    key = mix_point(history_key(world, progress), feet(world), size)
+    return mix_point(wp.uint64(0), feet(world), size)
+
+
+@wp.func(inline=True)
+def place_key(world: Ref[World], progress: Progress) -> wp.uint64:
+    key = mix(history_key(world, progress) + spot_key(world), 0)
     return mix_crates(world, key, PLACE_SIZE[0], 0.0)
 
 

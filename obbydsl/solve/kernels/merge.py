@@ -10,6 +10,7 @@ from obbydsl.sim.kernels.build import specialised_kernel
 from obbydsl.sim.kernels.state import copy_world
 from obbydsl.solve.kernels.archive import (
     CELLS,
+    FIRSTS,
     LINKS,
     NEWS,
     PLACES,
@@ -26,7 +27,7 @@ from obbydsl.solve.kernels.archive import (
     take_next,
 )
 from obbydsl.solve.kernels.plan import plan_round
-from obbydsl.solve.kernels.rollouts import Rollouts
+from obbydsl.solve.kernels.rollouts import Find, Rollouts
 
 BIG_GAIN = 1000
 """A place that becomes cheaper by this much, as by a scarce jump saved, is as good as new."""
@@ -39,13 +40,16 @@ def announce(archive: Archive, place: int) -> None:
 
 
 @wp.func(inline=True)
-def join_place(archive: Archive, cell: int, key: wp.uint64) -> int:
+def join_place(archive: Archive, cell: int, key: wp.uint64, spot: int) -> int:
     place = find_place(archive, key)
     if place == NONE:
         place = take_next(archive, PLACES)
         archive.places[place] = Place(key, archive.place_buckets[bucket_of(key)], cell, cell, 0)
         archive.place_buckets[bucket_of(key)] = place
         announce(archive, place)
+        if not archive.spots[spot]:
+            archive.spots[spot] = True
+            archive.firsts[take_next(archive, FIRSTS)] = place
     else:
         cursor = archive.places[place].cursor
         archive.cells[cell].next_in_place = archive.cells[cursor].next_in_place
@@ -54,7 +58,7 @@ def join_place(archive: Archive, cell: int, key: wp.uint64) -> int:
 
 
 @wp.func(inline=True)
-def add_cell(archive: Archive, key: wp.uint64, place_key: wp.uint64) -> int:
+def add_cell(archive: Archive, key: wp.uint64, find: Find) -> int:
     index = take_next(archive, CELLS)
     cell = Cell()
     cell.key = key
@@ -63,10 +67,12 @@ def add_cell(archive: Archive, key: wp.uint64, place_key: wp.uint64) -> int:
     cell.place = NONE
     archive.cells[index] = cell
     archive.cell_buckets[bucket_of(key)] = index
-    if place_key == wp.uint64(0):
+    if find.place_key == wp.uint64(0):
         archive.wins[take_next(archive, WINS)] = index
     else:
-        archive.cells[index].place = join_place(archive, index, place_key)
+        archive.cells[index].place = join_place(
+            archive, index, find.place_key, bucket_of(find.spot_key)
+        )
     return index
 
 
@@ -101,7 +107,7 @@ def merge_rollout(archive: Archive, rollouts: Rollouts, row: int) -> None:
             cell = find_cell(archive, step.key)
         fresh = cell == NONE
         if fresh:
-            cell = add_cell(archive, step.key, rollouts.finds[step.find].place_key)
+            cell = add_cell(archive, step.key, rollouts.finds[step.find])
         rollouts.steps[row, index].cell = cell
         if step.find != NONE and (
             fresh or rollouts.finds[step.find].cost < archive.cells[cell].cost

@@ -27,6 +27,11 @@ AIMS = 0.45
 AIMS_AT_TARGET = 0.25
 AIMS_AT_NEXT_PART = 0.25
 
+BENDS = 0.35
+"""The share of aims that are reached in an arc, as around the end of a wall."""
+
+LONGEST_BEND_TICKS = 40.0
+
 
 @wp.struct
 class Pilot:
@@ -36,6 +41,8 @@ class Pilot:
     direction: int
     aim_part: int
     aim: wp.vec3  # From that part's centre.
+    bend: float  # Radians to the left of the aim that it sets off. This fades during a flight.
+    bend_ticks: float
     pause: int  # Steps to wait before it sets off.
     decided: bool
 
@@ -56,6 +63,7 @@ def aim_near(world: Ref[World], pilot: Ref[Pilot], part: int, point: wp.vec3, sh
     body = body_now(world, part)
     offset = point - body.centre
     pilot.direction = STEERS
+    pilot.bend = 0.0
     pilot.aim_part = part
     pilot.aim = offset - outside(offset, body.extent * share)
 
@@ -112,10 +120,13 @@ def decide(
             part = part_nearby(world, progress.footing, dice)
         point = point_nearby(world, dice)
         aim_near(world, pilot, part, point, roll(dice))
+        if roll(dice) < BENDS:
+            pilot.bend = roll_signed(dice) * wp.half_pi
+            pilot.bend_ticks = LONGEST_BEND_TICKS * (0.2 + 0.8 * roll(dice))
 
 
 @wp.func(inline=True)
-def steer(world: Ref[World], pilot: Ref[Pilot]) -> int:
+def steer(world: Ref[World], progress: Progress, pilot: Ref[Pilot]) -> int:
     """The direction of the aim. Once over it, the pilot drops onto it and decides again."""
     way = flat(body_now(world, pilot.aim_part).centre + pilot.aim - world.character.position)
     stride = world.level.walk_speed * float(world.level.ticks_per_action)
@@ -124,6 +135,8 @@ def steer(world: Ref[World], pilot: Ref[Pilot]) -> int:
     if distance < 0.5 * stride:
         return STILL
     angle = wp.atan2(wp.dot(way, forward(world, HEADINGS // 4)), wp.dot(way, forward(world, 0)))
+    if float(progress.air_ticks) < pilot.bend_ticks:
+        angle += pilot.bend * (1.0 - float(progress.air_ticks) / pilot.bend_ticks)
     return int(wp.rint(angle * float(HEADINGS) / wp.tau)) & (HEADINGS - 1)
 
 
@@ -143,8 +156,9 @@ def choose_move(
         decide(world, rules, progress, pilot, dice)
     move = pilot.direction
     if move == STEERS:
-        move = steer(world, pilot)
+        move = steer(world, progress, pilot)
     blocked = pilot.wary and world.character.against_wall != 0
-    if may_jump(world, rules, progress) and (blocked or roll(dice) < pilot.jumpiness):
+    urge = pilot.jumpiness * wp.where(move == STILL, 0.25, 1.0)
+    if may_jump(world, rules, progress) and (blocked or roll(dice) < urge):
         move = move | JUMP
     return move

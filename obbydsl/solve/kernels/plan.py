@@ -4,32 +4,38 @@ import warp as wp
 
 from obbydsl.compile.layout import NONE
 from obbydsl.sim.kernels.state import Ref
-from obbydsl.solve.kernels.archive import CELLS, GUIDE_AT, GUIDE_LENGTH, NEWS, Archive
+from obbydsl.solve.kernels.archive import CELLS, FIRSTS, GUIDE_LENGTH, NEWS, Archive
 from obbydsl.solve.kernels.chance import Dice, new_dice, roll, roll_below
 from obbydsl.solve.kernels.rollouts import Order, Rollouts
+from obbydsl.solve.kernels.sweep import advance_sweep, cut_across
 
-BY_PLACE = 0.6
-"""The share of rollouts that choose a place first. The rest choose among all cells."""
+# The shares of rollouts that choose a place from `firsts`, and from `news`. The rest choose among
+# all cells. A pressed button makes news of the whole way back, but only new ground makes firsts.
+BY_FIRSTS = 0.3
+BY_NEWS = 0.45
+
+BEST_IN_PLACE = 0.25
+"""The share of those that then start from the place's best state, however well worn it is."""
 
 RIVALS = 4
 """How many are drawn for each choice. The least visited wins."""
 
-RECENT = 0.5
-FRONTIER = 64.0
+RECENT = 0.75
+"""The share of rollouts that favour what was found lately."""
+
+FRONTIER = 16.0
+"""This many of the latest finds count as equally recent."""
+
 CHOICE_VISITS = 2
 """Starting from a cell counts for this many passages through it."""
 
-GUIDE_STRIDE = 6
-GUIDE_SIGHT = 32
-
 
 @wp.func
-def draw_index(dice: Ref[Dice], count: int, recent: bool) -> int:
-    """Any index; or a late one, with each doubling of its age as likely as the one before."""
-    if not recent:
-        return roll_below(dice, count)
-    age = FRONTIER * (wp.pow(1.0 + float(count) / FRONTIER, roll(dice)) - 1.0)
-    return wp.max(count - 1 - int(age), 0)
+def draw_horizon(dice: Ref[Dice], count: int) -> int:
+    """How many of the latest entries to choose among: all, or any doubling of FRONTIER."""
+    if float(count) <= FRONTIER or roll(dice) >= RECENT:
+        return count
+    return wp.min(int(FRONTIER * wp.pow(float(count) / FRONTIER, roll(dice))), count)
 
 
 @wp.func(inline=True)
@@ -41,8 +47,10 @@ def rarer_cell(archive: Archive, best: int, rival: int) -> int:
 
 
 @wp.func(inline=True)
-def choose_in_place(archive: Archive, place: int) -> int:
+def choose_in_place(archive: Archive, place: int, dice: Ref[Dice]) -> int:
     best = archive.places[place].best
+    if roll(dice) < BEST_IN_PLACE:
+        return best
     cell = archive.places[place].cursor
     for _ in range(RIVALS):
         cell = archive.cells[cell].next_in_place
@@ -52,17 +60,29 @@ def choose_in_place(archive: Archive, place: int) -> int:
 
 
 @wp.func(inline=True)
-def choose_cell(archive: Archive, dice: Ref[Dice]) -> int:
-    recent = roll(dice) < RECENT
+def choose_place(archive: Archive, places: wp.array[int], count: int, dice: Ref[Dice]) -> int:
+    horizon = draw_horizon(dice, count)
     best = int(NONE)
-    if roll(dice) < BY_PLACE:
-        for _ in range(RIVALS):
-            place = archive.news[draw_index(dice, archive.counts[NEWS], recent)]
-            if best == NONE or archive.places[place].visits < archive.places[best].visits:
-                best = place
-        return choose_in_place(archive, best)
     for _ in range(RIVALS):
-        best = rarer_cell(archive, best, draw_index(dice, archive.counts[CELLS], recent))
+        place = places[count - 1 - roll_below(dice, horizon)]
+        if best == NONE or archive.places[place].visits < archive.places[best].visits:
+            best = place
+    return best
+
+
+@wp.func(inline=True)
+def choose_cell(archive: Archive, dice: Ref[Dice]) -> int:
+    way = roll(dice)
+    if way < BY_FIRSTS:
+        place = choose_place(archive, archive.firsts, archive.counts[FIRSTS], dice)
+        return choose_in_place(archive, place, dice)
+    if way < BY_FIRSTS + BY_NEWS:
+        place = choose_place(archive, archive.news, archive.counts[NEWS], dice)
+        return choose_in_place(archive, place, dice)
+    best = int(NONE)
+    horizon = draw_horizon(dice, archive.counts[CELLS])
+    for _ in range(RIVALS):
+        best = rarer_cell(archive, best, archive.counts[CELLS] - 1 - roll_below(dice, horizon))
     return wp.max(best, 0)
 
 
@@ -76,28 +96,12 @@ def roam(archive: Archive, dice: Ref[Dice]) -> Order:
 
 
 @wp.func(inline=True)
-def cut_across(archive: Archive, dice: Ref[Dice]) -> Order:
-    """From the earliest state near one point of the guide, straight to a later point.
-
-    The starting points sweep along the guide, so that each round builds on the last one's gains.
-    """
-    last = archive.counts[GUIDE_LENGTH] - 1
-    at = wp.clamp(archive.counts[GUIDE_AT] - roll_below(dice, 3 * GUIDE_STRIDE), 0, last - 1)
-    cell = archive.guide[at]
-    if roll(dice) < 0.8:
-        cell = archive.places[archive.cells[cell].place].best
-    reach = roll(dice)
-    toward = archive.guide[wp.min(at + 1 + int(reach * reach * float(GUIDE_SIGHT)), last)]
-    return Order(cell, archive.cells[cell].link, wp.where(roll(dice) < 0.85, toward, NONE))
-
-
-@wp.func(inline=True)
 def plan_round(archive: Archive, rollouts: Rollouts, turn: int) -> None:
     dice = new_dice(rollouts.seed, turn, NONE)
-    guided = archive.counts[GUIDE_LENGTH] > 0
+    if archive.counts[GUIDE_LENGTH] > 0:
+        advance_sweep(archive)
     for row in range(rollouts.orders.shape[0]):
-        if guided:
+        if archive.counts[GUIDE_LENGTH] > 1:
             rollouts.orders[row] = cut_across(archive, dice)
         else:
             rollouts.orders[row] = roam(archive, dice)
-    archive.counts[GUIDE_AT] = archive.counts[GUIDE_AT] + GUIDE_STRIDE

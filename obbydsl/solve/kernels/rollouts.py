@@ -36,6 +36,7 @@ class Find:
     """A state that is offered to the archive."""
 
     place_key: wp.uint64  # 0 for a win.
+    spot_key: wp.uint64
     cost: wp.int64
     progress: Progress
 
