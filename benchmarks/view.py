@@ -119,9 +119,7 @@ def main() -> None:
         for parts in (SMALL_LEVEL, options.parts):
             times = save_seconds(level, parts, options.saves)
             middle, worst = statistics.median(times), max(times)
-            print(
-                f"a save of {parts:,} parts: median {middle:.2f} s, worst {worst:.2f} s (target 0.5)"
-            )
+            print(f"saving {parts:,} parts: median {middle:.2f} s, worst {worst:.2f} (target 0.5)")
 
 
 if __name__ == "__main__":

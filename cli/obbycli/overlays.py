@@ -1,5 +1,6 @@
 """What the solver and a training run have to show over a level."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 OVERLAY_EPISODES = 100
 
 
-def solver_overlay(scene: "Scene", routes: int, reach: bool, seconds: float) -> "Overlay":
+def solver_overlay(
+    routes: int, reach: bool, seconds: float, scene: "Scene", cancelled: Callable[[], bool]
+) -> "Overlay":
     from obbydsl.solve import solve
     from obbydsl.view import Overlay
     from obbydsl.view.overlay import SPOT_COLOR
@@ -24,9 +27,9 @@ def solver_overlay(scene: "Scene", routes: int, reach: bool, seconds: float) -> 
     if routes > 1:
         from obbydsl.solve.enumeration import find_routes
 
-        answer = find_routes(scene, limit=routes, seconds=seconds)
+        answer = find_routes(scene, limit=routes, seconds=seconds, cancelled=cancelled)
     else:
-        answer = solve(scene, seconds=seconds)
+        answer = solve(scene, seconds=seconds, cancelled=cancelled)
     found = answer.routes[:routes]
     labels = [f"route {n}: {route.seconds:.1f} s" for n, route in enumerate(found, start=1)]
     overlay = Overlay.by_label([route.path for route in found], labels)
@@ -37,7 +40,7 @@ def solver_overlay(scene: "Scene", routes: int, reach: bool, seconds: float) -> 
     return replace(overlay, legend=(*overlay.legend, *notes))
 
 
-def run_overlay(folder: Path, scene: "Scene") -> "Overlay":
+def run_overlay(folder: Path, scene: "Scene", _cancelled: Callable[[], bool]) -> "Overlay":
     """The paths of a run's agent in a level, which it need not have been trained on."""
     from obbydsl.view import Overlay
     from obbyrl import evaluate

@@ -1,7 +1,6 @@
 """`obby preview`"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from obbydsl.errors import UsageError
 if TYPE_CHECKING:
     from obbydsl.scene import Scene
     from obbydsl.view import Angles, Overlay
+    from obbydsl.view.previewing import Annotate
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".mp4", ".gltf", ".glb", ".html")
 TILE_SIZE = (480, 300)
@@ -70,9 +70,9 @@ def preview(
         raise UsageError("give either --run, or --routes and --reach")
     if math.isnan(budget + (seconds or 0)):
         raise UsageError("--budget and --seconds take numbers")
-    annotate: Callable[[Scene], Overlay] | None = partial(run_overlay, run) if run else None
+    annotate: Annotate | None = partial(run_overlay, run) if run else None
     if routes or reach:
-        annotate = partial(solver_overlay, routes=routes, reach=reach, seconds=budget)
+        annotate = partial(solver_overlay, routes, reach, budget)
     if out is None:
         if flat or seconds is not None or len(numbers) > 1:
             raise UsageError("--map, --seconds and --variants are for files: add -o OUT.png")
@@ -93,7 +93,7 @@ def _open_window(
     path: Path,
     params: dict[str, object],
     variant: int,
-    annotate: "Callable[[Scene], Overlay] | None",
+    annotate: "Annotate | None",
     look: _Look,
 ) -> None:
     from obbydsl.view.watching import WatchedLevel
@@ -116,12 +116,10 @@ def _write_sheet(scenes: "list[Scene]", out: Path, look: _Look) -> str:
     return save_contact_sheet(scenes, out, size=size, angles=look.angles, flat=look.flat)
 
 
-def _write(
-    scene: "Scene", annotate: "Callable[[Scene], Overlay] | None", out: Path, look: _Look
-) -> str:
+def _write(scene: "Scene", annotate: "Annotate | None", out: Path, look: _Look) -> str:
     from obbydsl.view import Overlay
 
-    overlay = annotate(scene) if annotate else Overlay()
+    overlay = annotate(scene, bool) if annotate else Overlay()
     if out.suffix.lower() in (".gif", ".mp4"):
         return _write_movie(scene, overlay, out, look)
     if out.suffix.lower() not in (".gltf", ".glb", ".html"):

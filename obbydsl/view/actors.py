@@ -11,7 +11,7 @@ from obbydsl.view.lava import lava_coordinates, lava_image, lava_tints
 from obbydsl.view.mesh import Finish, Mesh, Placement
 from obbydsl.view.overlay import SPOT_COLOR, Overlay
 from obbydsl.view.palette import rgba
-from obbydsl.view.solids import UP, Points
+from obbydsl.view.solids import TRIANGLE_CORNERS, UP, Points
 
 if TYPE_CHECKING:
     from obbydsl.sim import Poses
@@ -43,8 +43,9 @@ class Faces:
     def __init__(self, mesh: Mesh, finish: Finish, poses: "Poses | Placement") -> None:
         self.mesh = mesh
         corners = np.arange(4 * len(mesh)).reshape(-1, 4)
-        triangles = corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-        self.data = pv.PolyData.from_regular_faces(self._points(poses), triangles)
+        triangles: Any = corners[:, TRIANGLE_CORNERS].reshape(-1, 3)
+        points: Any = self._points(poses)
+        self.data = pv.PolyData.from_regular_faces(points, triangles)
         colors = lava_tints(mesh.quads) if finish == Finish.LAVA else mesh.colors
         self.actor = colored_actor(self.data, colors, lit=finish in (Finish.MATTE, Finish.GLASS))
         self.actor.pickable = finish != Finish.HAZE
@@ -52,7 +53,9 @@ class Faces:
         if finish == Finish.LAVA:
             anywhere = mesh.quads + mesh.owners[:, None, None] * 7.3  # So no two pools look alike.
             self.data.active_texture_coordinates = lava_coordinates(anywhere).astype(np.float32)
-            self.actor.texture = pv.Texture(lava_image(), interpolate=True, mipmap=True)
+            texture = pv.numpy_to_texture(lava_image())
+            texture.interpolate = texture.mipmap = True
+            self.actor.texture = texture
 
     def place(self, poses: "Poses | Placement") -> None:
         self.data.points = self._points(poses)
@@ -118,4 +121,4 @@ def overlay_actors(overlay: Overlay, pixel: float) -> list[Any]:
 
 
 def _lifted(points: Points) -> NDArray[np.float32]:
-    return (points + UP * PATH_LIFT).astype(np.float32)
+    return np.asarray(points + UP * PATH_LIFT, dtype=np.float32)

@@ -11,7 +11,7 @@ from obbydsl.view import solids
 from obbydsl.view.hints import motion_hints, teleport_hint
 from obbydsl.view.markings import markings
 from obbydsl.view.mesh import WORLD, Finish, Mesh, Piece, Placement
-from obbydsl.view.palette import Color, color_of, key_colors, rgba, role_of
+from obbydsl.view.palette import INK, Color, color_of, key_colors, rgba, role_of
 
 PROUD = 0.03
 """A part with a role is drawn this much larger, so that it shows where it is flush with a floor."""
@@ -51,6 +51,15 @@ def changing_parts(scene: Scene) -> NDArray[np.int64]:
 def avatar_mesh(character: Character) -> Mesh:
     """A blocky figure the size of the character's box. `avatar_pose` places it."""
     return Mesh.of([(0, piece) for piece in _limbs(character)])
+
+
+def shadow_mesh(character: Character) -> Mesh:
+    """A soft spot for the floor under the figure, by which a player judges a landing."""
+    radius = max(character.size[0], character.size[2]) * 0.6
+    dark, clear = rgba(INK, 0.4), rgba(INK, 0.0)
+    core = Piece(solids.lathe([(radius * 0.7, 0.15), (0, 0.15)]), dark, Finish.HAZE)
+    rim = solids.lathe([(radius * 1.2, 0.15), (radius * 0.7, 0.15)])
+    return Mesh.of([(0, core), (0, Piece(rim, [clear, clear, dark, dark], Finish.HAZE))])
 
 
 def avatar_pose(feet: ArrayLike | None, heading: float) -> Placement:

@@ -74,7 +74,7 @@ def strokes(starts: ArrayLike, ends: ArrayLike, width: float) -> Figure:
 
 
 def rectangle(half: Points) -> Points:
-    return np.array([(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]) * half
+    return np.asarray(half * [(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 def border(half: Points, width: float) -> Figure:

@@ -21,12 +21,11 @@ from obbydsl.view.builder import build_mesh
 from obbydsl.view.lava import lava_coordinates, lava_image, lava_tints
 from obbydsl.view.mesh import WORLD, Finish, Mesh, at_rest
 from obbydsl.view.overlay import Overlay, Paths
-from obbydsl.view.solids import normals
+from obbydsl.view.solids import TRIANGLE_CORNERS, normals
 
 FLOAT, VERTICES = 5126, 34962
 LINE_STRIP, TRIANGLES = 3, 4
 GAMMA = 2.2
-TRIANGLE_CORNERS = [0, 1, 2, 0, 2, 3]
 
 _UNLIT = "KHR_materials_unlit"
 _MATTE = {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.8}}
@@ -78,7 +77,7 @@ class _Model:
 
     def faces(self, mesh: Mesh) -> list[dict[str, Any]]:
         primitives = []
-        mesh = mesh[normals(mesh.quads).any(axis=1)]
+        mesh = mesh[np.flatnonzero(normals(mesh.quads).any(axis=1))]
         for finish in map(Finish, np.unique(mesh.finishes)):
             alike = mesh[mesh.finishes == finish]
             colors, more = alike.colors, {"NORMAL": np.repeat(normals(alike.quads), 6, axis=0)}

@@ -39,7 +39,7 @@ def lava_tints(quads: Quads) -> NDArray[np.uint8]:
     sides = np.linalg.norm(np.diff(quads[:, :3], axis=1), axis=2)
     vastness = np.interp(sides.min(axis=1), (24.0, 60.0), (0.0, 1.0))
     tints = 255 - vastness[:, None, None] * np.tile((62, 92, 70, 0), (4, 1))
-    return tints.astype(np.uint8)
+    return np.asarray(tints, dtype=np.uint8)
 
 
 def _distance_to_seam(x: Points, y: Points) -> Points:

@@ -17,6 +17,8 @@ from obbydsl.view.overlay import Overlay, Paths
 from obbydsl.view.stage import Stage
 
 PAGE_SIZE = (1200, 900)
+REMOTE_ICONS = "https://kitware.github.io/vtk-js/icon/"
+"""vtk.js would fetch its logo from here, which would tell a third party of each visit."""
 CANVAS = '<div class="content" style="position:fixed;inset:0"></div>'
 """Without this, vtk.js empties the whole body for itself."""
 CAPTION_STYLE = (
@@ -42,7 +44,8 @@ def save_page(scene: Scene, path: Path, *, paths: Paths = (), angles: Angles | N
         write_html(_archive(stage.window), page)
     finally:
         stage.close()
-    head, tail = re.split(r"<title>.*?</title>|(?=</head>)", page.getvalue(), maxsplit=1)
+    text = page.getvalue().replace(REMOTE_ICONS, "data:,")
+    head, tail = re.split(r"<title>.*?</title>|(?=</head>)", text, maxsplit=1)
     body, _, end = tail.rpartition("</body>")
     title = f"<title>{html.escape(scene.name)}</title>"
     write_text(path, f"{head}{title}{body}{CANVAS}{_caption(scene, overlay)}</body>{end}")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 HELP = "drag: turn   shift+drag: pan   click: inspect   space: pause   F: frame"
 
-Annotate = Callable[[Scene], Overlay]
+Annotate = Callable[[Scene, Callable[[], bool]], Overlay]
+"""Makes a scene's overlay. The function that it is given tells when that is no longer wanted."""
 
 
 class Preview:
@@ -49,6 +50,7 @@ class Preview:
             self._reload()
             self.window.run(self._update)
         finally:
+            self._scene = None
             self._worker.shutdown(wait=False, cancel_futures=True)
 
     def _update(self) -> bool:
@@ -75,11 +77,15 @@ class Preview:
         self.window.pin("bottom right", None)
         if is_first:
             self._frame()
-        for outdated in filter(None, (self._timeline, self._overlay)):
-            outdated.cancel()
+        for outdated in (self._timeline, self._overlay):
+            if outdated:
+                outdated.cancel()
         moves = any(part.motions or part.blink for part in scene.parts)
         self._timeline = self._worker.submit(_timeline, scene) if moves else None
-        self._overlay = self._worker.submit(self._annotate, scene) if self._annotate else None
+        if self._annotate:
+            self._overlay = self._worker.submit(
+                self._annotate, scene, lambda: self._scene is not scene
+            )
 
     def _show_overlay(self, finished: "Future[Overlay]") -> None:
         self._overlay = None

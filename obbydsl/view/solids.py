@@ -13,6 +13,8 @@ Points = NDArray[np.float64]
 Quads = NDArray[np.float64]
 
 UP = np.array([0.0, 1.0, 0.0])
+TRIANGLE_CORNERS = [0, 1, 2, 0, 2, 3]
+"""A quad as two triangles."""
 SEGMENTS = 32
 MAX_BAYS = 48
 
@@ -39,7 +41,7 @@ UNIT_SHAPES = {"block": BOX, "wedge": WEDGE, "ball": BALL, "cylinder": CYLINDER}
 
 
 def box(centre: ArrayLike, size: ArrayLike) -> Quads:
-    return BOX * np.asarray(size, dtype=float) + np.asarray(centre, dtype=float)
+    return np.asarray(BOX * np.asarray(size) + np.asarray(centre))
 
 
 def unit(vectors: Points) -> Points:

@@ -11,15 +11,16 @@ from vtkmodules.vtkRenderingCore import vtkCellPicker
 from obbydsl.scene import Scene
 from obbydsl.view import palette
 from obbydsl.view.actors import Faces, Outlines, layers, overlay_actors
-from obbydsl.view.builder import avatar_mesh, avatar_pose, build_mesh, changing_parts
+from obbydsl.view.builder import avatar_mesh, avatar_pose, build_mesh, changing_parts, shadow_mesh
 from obbydsl.view.framing import Viewpoint
 from obbydsl.view.mesh import Placement, at_rest
 from obbydsl.view.overlay import Overlay
-from obbydsl.view.solids import Points
+from obbydsl.view.solids import UP, Points
 
 if TYPE_CHECKING:
     from obbydsl.sim import Poses
 
+SHADOW_REACH = 100.0
 SUN = (-0.3, 1.0, 0.42)
 FILL_LIGHT = (1.0, 0.15, -0.25)
 
@@ -39,6 +40,7 @@ class Stage:
         self._fixed: list[Faces | Outlines] = []
         self._changing: list[Faces | Outlines] = []
         self._avatar: list[Faces | Outlines] = []
+        self._shadow: list[Faces | Outlines] = []
 
     def show(self, scene: Scene, overlay: Overlay) -> None:
         """Replace the level, at rest and with no character. The camera stays."""
@@ -47,13 +49,16 @@ class Stage:
         self._fixed = layers(mesh[~changes], self._rest, self._pixel)
         self._changing = layers(mesh[changes], self._rest, self._pixel)
         self._avatar = layers(avatar_mesh(scene.character), avatar_pose(scene.spawn.position, 0))
+        self._shadow = layers(shadow_mesh(scene.character), avatar_pose(scene.spawn.position, 0))
         self.show_overlay(overlay)
         self.place_character(None, 0.0)
 
     def show_overlay(self, overlay: Overlay) -> None:
         for actor in self.actors:
             self.renderer.RemoveActor(actor)
-        self.actors = [layer.actor for layer in (*self._fixed, *self._changing, *self._avatar)]
+        self.actors = [
+            layer.actor for layer in self._fixed + self._changing + self._avatar + self._shadow
+        ]
         self.actors += overlay_actors(overlay, self._pixel)
         for actor in self.actors:
             self.renderer.AddActor(actor)
@@ -63,10 +68,19 @@ class Stage:
             layer.place(poses or self._rest)
 
     def place_character(self, feet: ArrayLike | None, heading: float) -> None:
-        for layer in self._avatar:
-            layer.actor.visibility = feet is not None
-            if feet is not None:
-                layer.place(avatar_pose(feet, heading))
+        floor = None if feet is None else self._floor_under(np.asarray(feet, dtype=float))
+        for group, position in ((self._avatar, feet), (self._shadow, floor)):
+            for layer in group:
+                layer.actor.visibility = position is not None
+                layer.actor.pickable = False
+                if position is not None:
+                    layer.place(avatar_pose(position, heading))
+
+    def _floor_under(self, feet: Points) -> Points | None:
+        picker = vtkCellPicker()
+        picker.SetTolerance(1e-6)
+        picker.Pick3DPoint(feet + UP * 0.5, feet - UP * SHADOW_REACH, self.renderer)
+        return np.array(picker.GetPickPosition()) if picker.GetActor() else None
 
     def look(self, viewpoint: Viewpoint) -> None:
         camera = self.renderer.GetActiveCamera()

@@ -13,7 +13,8 @@ from small_runs import ROLLOUT, SMALL, STROLL
 LEVEL = """
 spawn { at: (0, 0, 0), size: (8, 1, 8) }
 goal { at: (0, 0, -14), size: (8, 1, 8) }
-block ferry { at: (9, 0, 0), size: (4, 1, 4), color: "#ff00ff", move { by: (0, 0, -14), period: 2s } }
+block ferry { at: (9, 0, 0), size: (4, 1, 4), color: "#ff00ff"
+  move { by: (0, 0, -14), period: 2s } }
 """
 TINY = ("--size", "240x160")
 

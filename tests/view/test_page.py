@@ -42,16 +42,18 @@ def test_the_page_draws_and_turns_with_no_network(browser, showroom, tmp_path):
     paths = Overlay.by_label([np.array([(0, 1, 0), (0, 1, -30)])], ["<b>route"])
     save_page(showroom.model_copy(update={"name": name}), tmp_path / "a.html", paths=paths)
     browser.get((tmp_path / "a.html").as_uri())
-    wait = WebDriverWait(browser, 60)
+    wait = WebDriverWait(browser, 15)
     wait.until(lambda _: green(screen()).sum() > 200)
     before = screen()
-    before.save("/tmp/v/page.png")
     assert centre(green(before))[0] < centre(blue(before))[0]
     assert browser.title == name
     assert browser.find_element("id", "caption").text == f"{name}\n▬ <b>route"
 
     canvas = browser.find_element("tag name", "canvas")
-    ActionChains(browser).drag_and_drop_by_offset(canvas, 40, 0).perform()
+    drag = ActionChains(browser, duration=20).click_and_hold(canvas)
+    for _ in range(4):
+        drag.move_by_offset(10, 0)
+    drag.release().perform()
     wait.until(lambda _: np.abs(centre(green(screen())) - centre(green(before))).max() > 10)
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []

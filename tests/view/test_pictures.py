@@ -50,6 +50,12 @@ def test_frames_follow_the_poses_and_the_character(flat):
         assert (renderer.frame() == rest).all()
 
 
+def test_a_shadow_lies_on_the_floor_under_a_jump(opengl):
+    with Renderer(parse_level(COURSE + BLINKER), SIZE) as renderer:
+        rest, aloft = renderer.frame(), renderer.frame(None, (0, 9, -20), 0.0)
+    assert (aloft[magenta(rest)][:, 0] < 200).sum() > (rest[magenta(rest)][:, 0] < 200).sum() + 20
+
+
 def test_two_renderers_can_take_turns(opengl):
     with Renderer(parse_level(COURSE), SIZE, angles=Angles(0, 40)) as first:
         before = first.frame()
@@ -70,7 +76,7 @@ def test_the_number_of_actors_does_not_grow_with_the_parts(opengl, showroom):
         stage.show(showroom.model_copy(update={"parts": parts}), Overlay())
         counts.append(stage.renderer.GetActors().GetNumberOfItems())
     stage.close()
-    assert counts[0] == counts[1] <= 13
+    assert counts[0] == counts[1] <= 14
 
 
 def test_a_map_on_axes_is_in_studs_with_forward_up():
