@@ -12,15 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obbydsl.errors import UsageError
-from obbydsl.scene import Part
+from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
+from obbydsl.solve.answer import Answer, solve
+from obbydsl.solve.pieces import cut
 from obbydsl.solve.route import Route
-from obbydsl.solve.trials import OFFSETS, Trials
+from obbydsl.solve.tries import OFFSETS, try_pieces
 
 DEFAULT_NOISE = 0.06
 """The standard deviation of a player's timing, in seconds."""
 
-MOST_NOISE = 0.25
+MOST_NOISE = 0.125
+"""The tries cover three such deviations to either side."""
+
+HANDICAPS = (0.6, 0.8)
+FORGIVING = 0.95
 RATINGS = ((0.9, "easy"), (0.6, "medium"), (0.2, "hard"), (0.0, "very hard"))
 
 
@@ -63,23 +69,52 @@ class Difficulty:
 
 
 def estimate_difficulty(route: Route, noise: float = DEFAULT_NOISE) -> Difficulty:
-    """Rate a route for a player whose timing is off by a normal error of `noise` seconds."""
+    """Rate one route, for a player whose timing is off by a normal error of `noise` seconds."""
+    return _rate(route.scene, route, noise)
+
+
+def rate_level(answer: Answer, noise: float = DEFAULT_NOISE) -> Difficulty:
+    """Rate a solved level by the most forgiving way through it that a short search finds.
+
+    A player does not have to take the answer's short cuts. So the search runs again for characters
+    with weaker jumps, and the level's own character then tries the routes that they find.
+    """
+    if not answer.solved:
+        raise UsageError("only a level with a route can be rated")
+    scene = answer.routes[0].scene
+    best = _rate(scene, answer.routes[0], noise)
+    for share in HANDICAPS:
+        if best.survival >= FORGIVING:
+            break
+        gentle = solve(_handicapped(scene, share), answer.constraints, steps=answer.steps)
+        if gentle.solved:
+            rated = _rate(scene, gentle.routes[0], noise)
+            best = max(best, rated, key=lambda difficulty: difficulty.survival)
+    return best
+
+
+def _handicapped(scene: Scene, share: float) -> Scene:
+    """The level for a character that jumps as high, but only this share as far."""
+    character = scene.character.model_copy(update={"gravity": scene.character.gravity / share**2})
+    return scene.model_copy(update={"character": character})
+
+
+def _rate(scene: Scene, route: Route, noise: float) -> Difficulty:
     if not 0 < noise <= MOST_NOISE:
         raise UsageError(f"the noise must be more than 0 s and at most {MOST_NOISE} s, not {noise}")
-    trials = Trials(route)
-    parts = route.scene.parts
-    hurdles = []
-    for piece, survived in zip(trials.pieces, trials.run(), strict=True):
-        hurdle = Hurdle(
-            kind="jump" if piece.jumps else "dash",
-            start=parts[piece.start_part],
-            end=parts[piece.end_part],
+    cut_route = cut(route)
+    hurdles = [
+        Hurdle(
+            kind="jump" if piece.is_jump else "dash",
+            start=scene.parts[piece.start_part],
+            end=scene.parts[piece.end_part],
             seconds=piece.start / TICKS_PER_SECOND,
             window=longest_run(survived) / TICKS_PER_SECOND,
             survival=best_survival(survived, noise * TICKS_PER_SECOND),
         )
-        if piece.jumps or not survived.all():
-            hurdles.append(hurdle)
+        for piece, survived in zip(cut_route.pieces, try_pieces(scene, cut_route), strict=True)
+        if piece.is_jump or not survived.all()
+    ]
     return Difficulty(tuple(hurdles), noise)
 
 

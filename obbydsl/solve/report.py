@@ -2,7 +2,7 @@
 
 from obbydsl.scene import Part, Scene
 from obbydsl.solve.answer import Answer
-from obbydsl.solve.difficulty import Difficulty, Hurdle, estimate_difficulty
+from obbydsl.solve.difficulty import Difficulty, Hurdle, estimate_difficulty, rate_level
 from obbydsl.solve.expectations import describe
 from obbydsl.solve.reach import mention
 from obbydsl.solve.route import Route
@@ -26,7 +26,7 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
         count = f"{len(answer.routes)} route{'' if len(answer.routes) == 1 else 's'}"
         lines = [_labelled_line(number, route) for number, route in enumerate(answer.routes, 1)]
         return [f"Found {count} through {subject}, in {effort}.", *lines]
-    difficulty = _difficulty_lines(estimate_difficulty(first))
+    difficulty = _difficulty_lines(rate_level(answer))
     return [f"Solved {subject}, in {effort}.", f"Route of {describe(first)}", *difficulty]
 
 
@@ -36,6 +36,7 @@ def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
         "solved": answer.solved,
         "search_seconds": answer.search_seconds,
         "routes": [_route_json(route) for route in answer.routes],
+        "difficulty": _difficulty_json(rate_level(answer)) if answer.solved else None,
         "level": scene.name,
         "variant": scene.variant,
         "constraints": answer.constraints.model_dump(mode="json"),
@@ -59,8 +60,8 @@ def _labelled_line(number: int, route: Route) -> str:
 
 def _difficulty_lines(difficulty: Difficulty) -> list[str]:
     lines = [
-        f"Difficulty: {difficulty.rating}. {difficulty.survival:.0%} of runs survive "
-        f"timing errors of {difficulty.noise * 1000:.0f} ms."
+        f"Difficulty: {difficulty.rating}. On the gentlest way found, {difficulty.survival:.0%} "
+        f"of runs survive timing errors of {difficulty.noise * 1000:.0f} ms."
     ]
     hardest = sorted(difficulty.hurdles, key=lambda hurdle: hurdle.survival)[:HARDEST_SHOWN]
     for hurdle in hardest:
@@ -74,7 +75,6 @@ def _difficulty_lines(difficulty: Difficulty) -> list[str]:
 
 
 def _route_json(route: Route) -> dict[str, object]:
-    difficulty = estimate_difficulty(route)
     return {
         "label": route.label.description if route.label else None,
         "seconds": route.seconds,
@@ -82,12 +82,16 @@ def _route_json(route: Route) -> dict[str, object]:
         "parts": route.parts,
         "actions": route.actions.tolist(),
         "path": route.path.astype(float).round(3).tolist(),
-        "difficulty": {
-            "rating": difficulty.rating,
-            "survival": difficulty.survival,
-            "noise_seconds": difficulty.noise,
-            "hurdles": [_hurdle_json(hurdle) for hurdle in difficulty.hurdles],
-        },
+        "difficulty": _difficulty_json(estimate_difficulty(route)),
+    }
+
+
+def _difficulty_json(difficulty: Difficulty) -> dict[str, object]:
+    return {
+        "rating": difficulty.rating,
+        "survival": difficulty.survival,
+        "noise_seconds": difficulty.noise,
+        "hurdles": [_hurdle_json(hurdle) for hurdle in difficulty.hurdles],
     }
 
 
