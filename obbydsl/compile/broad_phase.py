@@ -26,11 +26,11 @@ def _contact_margin(scene: Scene, parts: PartArrays) -> Any:
 def add_grids(
     scene: Scene, level: Any, parts: PartArrays, sight: Any, broad_phase: bool, tables: Tables
 ) -> None:
-    low, high = parts.roaming_box()
+    low, high = parts.low, parts.high
 
     def add(name: str, listed: Any, under: Any, over: Any, cell_size: float) -> None:
         """List each part in the cells from `under` below its box to `over` above it."""
-        numbers = np.flatnonzero(listed)
+        numbers = np.flatnonzero(listed & ~parts.having(layout.CRATE))  # Kernels add the crates.
         lists = single_cell(len(numbers))
         if broad_phase and len(numbers):
             lists = build_grid(low[numbers] - under, high[numbers] + over, cell_size)
@@ -41,7 +41,7 @@ def add_grids(
         tables.entries.extend(numbers[lists.entries] + level["first_part"])
 
     margin = _contact_margin(scene, parts)
-    add("contact_grid", np.ones(len(low)), margin, margin, CONTACT_CELL_SIZE)
+    add("contact_grid", np.ones(len(low), dtype=bool), margin, margin, CONTACT_CELL_SIZE)
     far = sight.range
     cell_size = max(far / SIGHT_CELLS_PER_RANGE, CONTACT_CELL_SIZE)
     visible = parts.having(layout.SOLID | layout.KILL)

@@ -29,7 +29,11 @@ def gather_scenes(
     """The scenes of a level, a suite, a `Scene`, or a list of any of those."""
     if variant and variants is not None:
         raise UsageError("give either `variant` or `variants`, not both")
-    given = [level] if isinstance(level, OneLevel) else list(level)
+    if not isinstance(variants, Iterable | None):
+        raise UsageError(f"`variants` must list numbers, as range(10) does; {variants!r} does not")
+    given = [level] if isinstance(level, str) or not isinstance(level, Sequence) else list(level)
+    if not all(isinstance(each, OneLevel) for each in given):
+        raise UsageError(f"`level` must be a name, a path, a Scene or a list of them: {level!r}")
     built = [each for each in given if isinstance(each, Scene)]
     if not built:
         names = [each for each in given if not isinstance(each, Scene)]

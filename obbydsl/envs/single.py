@@ -1,6 +1,6 @@
 """One world behind Gymnasium's `Env`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from obbydsl.envs import common
 from obbydsl.envs.frames import Frames, render_metadata
 from obbydsl.errors import UsageError
+from obbydsl.scene import Scene
 from obbydsl.sim import Outcome, Simulator
 
 
@@ -28,14 +29,11 @@ class ObbyEnv(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
     ) -> None:
         scenes = common.gather_scenes(level, params, variant, variants)
-        self.simulator = Simulator(scenes, device="cpu", auto_reset="disabled")
         self.metadata = render_metadata(scenes[0])
         self.render_mode = render_mode
-        self._frames = Frames(self.simulator, render_mode)
-        self._layout = self.simulator.compiled.observation
+        self._open(scenes)
         self.observation_space = common.observation_space(self._layout)
         self.action_space = common.action_space()
-        self._host = self.simulator.outputs.numpy()
         self._level = 0
 
     def reset(
@@ -64,6 +62,23 @@ class ObbyEnv(gymnasium.Env[Any, Any]):
 
     def close(self) -> None:
         self._frames.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles and deep copies hold the world as it is, so a planner can branch from it."""
+        live = ("simulator", "_frames", "_host")
+        kept = {name: value for name, value in vars(self).items() if name not in live}
+        return {"kept": kept, "scenes": self.simulator.scenes, "world": self.simulator.save()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["kept"])
+        self._open(state["scenes"])
+        self.simulator.restore(state["world"])
+
+    def _open(self, scenes: Sequence[Scene]) -> None:
+        self.simulator = Simulator(scenes, device="cpu", auto_reset="disabled")
+        self._frames = Frames(self.simulator, self.render_mode)
+        self._layout = self.simulator.compiled.observation
+        self._host = self.simulator.outputs.numpy()
 
     def _observation(self) -> Any:
         return common.shaped(self._layout, self._host.observation[0].copy())

@@ -77,12 +77,17 @@ class ObbyVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """`options={"reset_mask": mask}` resets only some worlds."""
+        """`options={"reset_mask": mask}` resets only some worlds. With `"level": i`, they play
+        the i-th scene in this episode instead of a random one."""
         super().reset(seed=seed)
         chosen = np.array((options or {}).get("reset_mask", self._everyone))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise UsageError(f"`reset_mask` must be {self.num_envs} booleans")
         self._draw_levels(chosen)
+        if options and "level" in options:
+            levels = np.where(chosen, options["level"], self._upcoming)
+            self.simulator.assign_levels(levels)
+            self._upcoming = levels
         host = self._read(self.simulator.reset(chosen))
         self._note_restarts(chosen)
         self._ended &= ~chosen

@@ -1,6 +1,7 @@
 """Many worlds, stepped together."""
 
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels import step as kernels
 from obbydsl.sim.kernels.build import load
 from obbydsl.sim.launch import ShardedLaunch
-from obbydsl.sim.outputs import Outputs
+from obbydsl.sim.outputs import Outcome, Outputs
 from obbydsl.sim.poses import Poses, read_poses
 from obbydsl.sim.snapshot import Snapshot, empty_states
 
@@ -48,8 +49,10 @@ class Simulator:
         threads: int | None = None,
         auto_reset: AutoReset = "same_step",
     ) -> None:
-        if not 1 <= worlds <= MAX_WORLDS:
-            raise UsageError(f"the number of worlds must be from 1 to {MAX_WORLDS:,}, not {worlds}")
+        if not isinstance(worlds, Integral) or not 1 <= worlds <= MAX_WORLDS:
+            raise UsageError(
+                f"`worlds` must be an integer from 1 to {MAX_WORLDS:,}, not {worlds!r}"
+            )
         if threads is not None and threads < 1:
             raise UsageError(f"the number of threads must be at least 1, not {threads}")
         if auto_reset not in MODES:
@@ -107,10 +110,17 @@ class Simulator:
         self.batch.levels.assign(self._per_world(levels, 0, len(self.scenes), "levels"))
 
     def set_starts(self, starts: Snapshot) -> None:
-        """Offer saved worlds to `start_from`. Steps bound before this call must be bound again."""
+        """Offer saved worlds to `start_from`. Their clocks go on from where they were.
+
+        Steps that were bound before this call keep the starts that they had: bind them again.
+        """
         self._check_fit(starts)
+        if np.any(starts.characters["outcome"] != Outcome.RUNNING):
+            raise UsageError("an episode cannot start from a world whose episode has ended")
         self.batch.start_from.fill_(NONE)
-        self._retired.append(self.batch.starts)
+        earlier, self.batch = self.batch, kernels.Batch()
+        for name in ("states", "levels", "start_from", "selected"):
+            setattr(self.batch, name, getattr(earlier, name))
         self.batch.starts = starts.upload(self.device)
         self._record_own_launches()
 
@@ -153,7 +163,6 @@ class Simulator:
         batch.levels = wp.array(levels, dtype=wp.int32, device=self.device)
         batch.start_from = wp.full(self.worlds, NONE, dtype=wp.int32, device=self.device)
         batch.selected = wp.zeros(self.worlds, dtype=wp.bool, device=self.device)
-        self._retired: list[Any] = []  # Arrays that steps bound earlier may still point to.
         return batch
 
     def _record_own_launches(self) -> None:
@@ -185,8 +194,9 @@ class Simulator:
 
     def _per_world(self, values: ArrayLike, low: int, end: int, what: str) -> NDArray[np.int32]:
         array = np.asarray(values)
-        if array.shape not in ((), (self.worlds,)) or array.min() < low or array.max() >= end:
-            raise UsageError(f"{what} must be {self.worlds} numbers from {low} to {end - 1}")
+        is_list = array.shape in ((), (self.worlds,)) and array.dtype.kind in "iu"
+        if not is_list or array.min() < low or array.max() >= end:
+            raise UsageError(f"{what} must be {self.worlds} integers from {low} to {end - 1}")
         return np.full(self.worlds, array, dtype=np.int32)
 
     def _check_fit(self, snapshot: Snapshot) -> None:

@@ -57,3 +57,10 @@ def test_the_kernel_depends_on_kinds_of_part_and_on_no_number(part, features, nu
     text = "level { sensors { rays: N } }\nspawn { size: (30, 1, 30) }\n" + part + "\ngoal"
     compiled = compile_levels([parse_level(text.replace("N", number))])
     assert feature_names(compiled.features) == features
+
+
+def test_crates_do_not_coarsen_the_grids():
+    course = "spawn { size: (60, 1, 9) }\nfor i in range(2000) { block { ahead: 4 } }\ngoal\n"
+    crates = "for i in range(8) { crate { on: spawn, right: 6 + 3 * i, size: (2, 2, 2) } }"
+    tables = compile_levels([parse_level(course + crates)]).tables
+    assert np.diff(tables.cells.rows()).max() < 40

@@ -1,5 +1,6 @@
 """`Obby-v0` through Gymnasium's own front door, checker and wrappers."""
 
+import copy
 import subprocess
 import sys
 
@@ -123,8 +124,25 @@ def test_frames_show_each_world():
         {"autoreset_mode": "never"},
         {"level": PLAIN, "variant": 3},
         {"num_envs": 0},
+        {"num_envs": 1e3},
+        {"level": None},
+        {"variants": 5},
     ],
 )
 def test_wrong_options_are_refused(options):
     with pytest.raises(UsageError):
         gymnasium.make_vec(ID, **options)
+
+
+def test_a_reset_can_choose_the_level():
+    single, batch = gymnasium.make(ID, level=HEIGHTS), gymnasium.make_vec(ID, 3, level=HEIGHTS)
+    for env in (single, batch):
+        assert env.reset(options={"level": 4})[1]["position"][..., 1] == pytest.approx(4.5)
+
+
+def test_a_deep_copy_goes_on_from_the_same_state_by_itself():
+    env = gymnasium.make(ID, level="lava_field")
+    env.reset()
+    env.step((1, 0, 1, 1))
+    branch = copy.deepcopy(env)
+    np.testing.assert_equal(branch.step(FORWARD), env.step(FORWARD))

@@ -131,3 +131,15 @@ def test_marked_parts_set_their_bits_when_touched():
 def test_wrong_actions_are_refused(actions):
     with pytest.raises(UsageError, match="action"):
         simulator([level(CORRIDOR)]).step(actions)
+
+
+def test_an_episode_cannot_start_from_an_ended_world():
+    sim, _, _ = run_to_the_goal("disabled")
+    with pytest.raises(UsageError, match="has ended"):
+        sim.set_starts(sim.save())
+
+
+@pytest.mark.parametrize("levels", [np.nan, 1, -1, [0, 0]])
+def test_levels_that_are_not_there_are_refused(levels):
+    with pytest.raises(UsageError, match="integers from 0 to 0"):
+        simulator([level(CORRIDOR)]).assign_levels(levels)

@@ -5,9 +5,11 @@ import warp as wp
 from obbydsl.compile.layout import (
     CHANGES,
     CRATE,
+    CRATE_GROUND,
     CRATE_TRAVEL,
     CRATES,
     DYNAMICS,
+    NONE,
     Grid,
 )
 from obbydsl.compile.reach import REACH
@@ -25,7 +27,7 @@ class Nearby:
 
     parts: Shortlist
     count: int
-    first_entry: int
+    cell: wp.vec2i
     changing: bool  # Whether any of them might have moved into the mover.
 
 
@@ -36,6 +38,25 @@ def cell_entries(world: Ref[World], grid: Grid, point: wp.vec3) -> wp.vec2i:
     y = int(wp.floor(scaled[1])) & (grid.shape[1] - 1)
     z = int(wp.floor(scaled[2])) & (grid.shape[2] - 1)
     return world.model.cells[grid.first_cell + (x * grid.shape[1] + y) * grid.shape[2] + z]
+
+
+@wp.func(inline=True)
+def crate_count(world: Ref[World]) -> int:
+    return wp.where(uses(world, CRATES), world.level.crate_count, 0)
+
+
+@wp.func(inline=True)
+def candidate_count(world: Ref[World], span: wp.vec2i) -> int:
+    """A cell's candidates are its entries and then the crates, which may be anywhere."""
+    return span[1] - span[0] + crate_count(world)
+
+
+@wp.func(inline=True)
+def candidate(world: Ref[World], span: wp.vec2i, index: int) -> int:
+    entry = span[0] + index
+    if uses(world, CRATES) and entry >= span[1]:
+        return world.model.crates[world.level.first_crate + entry - span[1]]
+    return world.model.entries[entry]
 
 
 @wp.func
@@ -56,8 +77,8 @@ def gather(world: Ref[World], mover: Mover, nearby: Ref[Nearby]) -> None:
     span = cell_entries(world, world.level.contact_grid, mover.position)
     count = int(0)
     nearby.changing = False
-    for entry in range(span[0], span[1]):
-        part = world.model.entries[entry]
+    for index in range(candidate_count(world, span)):
+        part = candidate(world, span, index)
         if not may_reach(world, mover, part):
             continue
         if uses(world, DYNAMICS) and has(world.model.bounds[part].flags, CHANGES):
@@ -67,20 +88,29 @@ def gather(world: Ref[World], mover: Mover, nearby: Ref[Nearby]) -> None:
             nearby.changing = True
         nearby.parts[count & (SHORTLIST - 1)] = part
         count += 1
-    nearby.first_entry = span[0]
-    nearby.count = wp.where(count > SHORTLIST, span[1] - span[0], count)
+    nearby.cell = span
+    nearby.count = wp.where(count > SHORTLIST, candidate_count(world, span), count)
 
 
 @wp.func(inline=True)
 def nearby_part(world: Ref[World], nearby: Ref[Nearby], index: int) -> int:
     if nearby.count > SHORTLIST:
-        return world.model.entries[nearby.first_entry + index]
+        return candidate(world, nearby.cell, index)
     return nearby.parts[index]
 
 
 @wp.func(inline=True)
+def crate_ground(world: Ref[World], crate: int) -> int:
+    return int(world.memory[world.model.behaviours[crate].crate_slot + CRATE_GROUND]) - 1
+
+
+@wp.func(inline=True)
 def can_meet(world: Ref[World], mover: Mover, part: int, flags: int) -> bool:
-    return part != mover.part and is_present(world, part, flags)
+    if uses(world, CRATES) and mover.part != NONE and has(flags, CRATE):
+        # A crate that rides on this one has yet to move, and must not pin it down.
+        if part == mover.part or crate_ground(world, part) == mover.part:
+            return False
+    return is_present(world, part, flags)
 
 
 @wp.func(inline=True)
@@ -91,8 +121,8 @@ def fastest_part_nearby(world: Ref[World], mover: Mover, at_least: float) -> flo
     wary.reach = wp.vec3(REACH * mover.margin) + UP * mover.step_height
     fastest = at_least
     span = cell_entries(world, world.level.contact_grid, mover.position)
-    for entry in range(span[0], span[1]):
-        part = world.model.entries[entry]
+    for index in range(candidate_count(world, span)):
+        part = candidate(world, span, index)
         speed = world.model.bounds[part].top_speed
         if uses(world, CRATES) and has(world.model.bounds[part].flags, CRATE):
             slot = world.model.behaviours[part].crate_slot

@@ -12,13 +12,15 @@ from obbydsl.sim.kernels.broad_phase import (
     nearby_part,
 )
 from obbydsl.sim.kernels.motion import Body, body_at, body_now, material_travel
-from obbydsl.sim.kernels.shapes import gap_between
+from obbydsl.sim.kernels.shapes import Gap, gap_between
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, part_has, uses
-from obbydsl.sim.kernels.sweep import FLUSH, SLOP, is_floor
+from obbydsl.sim.kernels.sweep import FLUSH, SLOP, is_floor, sweep
 from obbydsl.sim.kernels.touch import touch
-from obbydsl.sim.kernels.vectors import flat, greater, lesser
+from obbydsl.sim.kernels.vectors import flat, greater, lesser, world_axis
 
 MAX_PUSHES = 24
+DODGE_DIRECTIONS = 5
+DODGE_LENGTHS = 3
 STANDING_REACH = 0.1
 """In studs: enough to feel a touch, and to find the ground underfoot."""
 
@@ -59,6 +61,14 @@ def prefer_as_ground(
 
 
 @wp.func(inline=True)
+def way_out(world: Ref[World], gap: Gap, most: float) -> wp.vec3:
+    """Straight up out of a floor, or a platform that tips would shuffle its rider downhill."""
+    if is_floor(world, gap.normal):
+        return UP * lesser(-gap.distance / gap.normal[1], most)
+    return gap.normal * lesser(-gap.distance, most)
+
+
+@wp.func(inline=True)
 def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
     """Feel every part in contact, and back out of the solid ones. Returns the deepest overlap."""
     deepest = float(0.0)
@@ -71,7 +81,7 @@ def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
         gap = gap_between(world, body, mover.position - body.centre, mover.half)
         if gap.distance < -FLUSH and has(flags, SOLID):
             deepest = greater(deepest, -gap.distance)
-            mover.position += gap.normal * lesser(-gap.distance, MAX_PUSH * mover.margin)
+            mover.position += way_out(world, gap, MAX_PUSH * mover.margin)
         if mover.ground != NONE and part != mover.ground and wp.abs(gap.distance) < SLOP:
             prefer_as_ground(world, mover, part, body, gap.normal)
         in_touch = gap.distance <= TOUCH or part == mover.grazed
@@ -82,15 +92,44 @@ def settle(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> float:
 
 
 @wp.func(inline=True)
-def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], placed: bool) -> None:
-    """Gather the nearby parts, and get out of any that overlap. Failing that, be crushed."""
+def push_clear(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], placed: bool) -> bool:
+    """Gather the nearby parts, and get out of any that overlap. Returns whether it could."""
     for _ in range(MAX_PUSHES):
         gather(world, mover, nearby)
         if not (placed or (uses(world, DYNAMICS) and nearby.changing)):
-            return
+            return True
         if settle(world, nearby, mover) <= SLOP:
-            return
+            return True
         placed = True
+    return False
+
+
+@wp.func
+def dodge(mover: Mover, number: int) -> wp.vec3:
+    """Short dodges first: up a step, or along an axis."""
+    share = wp.pow(3.0, float(number // DODGE_DIRECTIONS + 1 - DODGE_LENGTHS))
+    direction = number % DODGE_DIRECTIONS
+    if direction == 0:
+        height = lesser(mover.step_height, mover.half[1])
+        return UP * wp.where(mover.ground == NONE, 0.0, share * height)
+    length = share * mover.margin * wp.where(direction % 2 == 0, 1.0, -1.0)
+    return world_axis(wp.where(direction <= 2, 0, 2)) * length
+
+
+@wp.func(inline=True)
+def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
+    """Give way to whatever has moved. Caught by an edge, dodge it; with no way out, be crushed."""
+    caught_at = mover.position
+    for attempt in range(DODGE_DIRECTIONS * DODGE_LENGTHS + 1):
+        if push_clear(world, nearby, mover, attempt > 0) or not uses(world, DYNAMICS):
+            return
+        dodger = Mover()
+        dodger = mover
+        dodger.position = caught_at
+        move = dodge(dodger, attempt % (DODGE_DIRECTIONS * DODGE_LENGTHS))
+        dodger.reach = wp.abs(move) + wp.vec3(STANDING_REACH)
+        gather(world, dodger, nearby)
+        mover.position = caught_at + move * sweep(world, nearby, dodger, move).share
     mover.crushed = True
 
 

@@ -7,7 +7,7 @@ from obbydsl.scene.base import TERMINAL_VELOCITY, TICKS_PER_SECOND
 from obbydsl.sim.kernels.broad_phase import Nearby
 from obbydsl.sim.kernels.motion import body_now, is_present
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, part_has
-from obbydsl.sim.kernels.sweep import FLUSH, SLOP, advance, is_floor
+from obbydsl.sim.kernels.sweep import FLUSH, SLOP, advance, is_floor, no_hit, sweep_part
 from obbydsl.sim.kernels.vectors import flat, greater
 
 FASTEST_FALL = TERMINAL_VELOCITY / TICKS_PER_SECOND
@@ -43,13 +43,31 @@ def slide(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], stride: wp.
 
 
 @wp.func(inline=True)
+def has_top_ahead(world: Ref[World], raised: Mover, stride: wp.vec3, part: int) -> bool:
+    """Whether a part that is steep here can be stood on a little farther on, and no higher."""
+    scout = Mover()
+    scout = raised
+    scout.position += wp.normalize(stride) * raised.margin
+    body = body_now(world, part)
+    hit = no_hit()
+    sweep_part(world, scout, UP * -raised.step_height, part, body, hit)
+    return hit.share > 0.0 and is_floor(world, hit.normal)
+
+
+@wp.func(inline=True)
 def step_up(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], stride: wp.vec3) -> bool:
     """Go up, across and down again. Returns whether that ends on a floor."""
     lift = mover.step_height * advance(world, nearby, mover, UP * mover.step_height).share
     mover.grazed = NONE  # The lift is only a probe: a low ceiling of lava has not been touched.
     slide(world, nearby, mover, stride)
+    raised = Mover()
+    raised = mover
     landing = advance(world, nearby, mover, UP * -(lift + STICK))
-    return is_floor(world, landing.normal)
+    if landing.part == NONE or is_floor(world, landing.normal):
+        return landing.part != NONE
+    mover.perched = has_top_ahead(world, raised, stride, landing.part)
+    mover.ground = landing.part
+    return mover.perched
 
 
 @wp.func(inline=True)

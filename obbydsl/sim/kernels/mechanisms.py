@@ -11,6 +11,7 @@ from obbydsl.compile.layout import (
     CRATES,
 )
 from obbydsl.compile.reach import CRATE_STEP_HEIGHT
+from obbydsl.sim.kernels.broad_phase import crate_ground
 from obbydsl.sim.kernels.contact import has_fallen, new_mover
 from obbydsl.sim.kernels.motion import body_at, clock_time
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, recall, remember, uses
@@ -33,7 +34,7 @@ def crate_mover(world: Ref[World], part: int) -> Mover:
     body = body_at(world, part, 0.0)
     crate = new_mover(body.centre, body.extent, CRATE_STEP_HEIGHT, part)
     crate.velocity = recall(world.memory, slot + CRATE_VELOCITY)
-    crate.ground = int(world.memory[slot + CRATE_GROUND]) - 1
+    crate.ground = crate_ground(world, part)
     return crate
 
 

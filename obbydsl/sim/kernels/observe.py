@@ -13,7 +13,7 @@ from obbydsl.compile.sensors import (
     VELOCITY_COLUMN,
 )
 from obbydsl.scene.base import TICKS_PER_SECOND
-from obbydsl.sim.kernels.broad_phase import cell_entries
+from obbydsl.sim.kernels.broad_phase import candidate, candidate_count, cell_entries
 from obbydsl.sim.kernels.episode import find_bearing, forward
 from obbydsl.sim.kernels.motion import (
     NEVER,
@@ -108,8 +108,8 @@ class Rank:
 def next_mover(world: Ref[World], eye: wp.vec3, after: Rank) -> Rank:
     best = Rank(NEVER, NONE)
     span = cell_entries(world, world.level.mover_grid, eye)
-    for entry in range(span[0], span[1]):
-        part = world.model.entries[entry]
+    for index in range(candidate_count(world, span)):
+        part = candidate(world, span, index)
         bounds = world.model.bounds[part]
         offset = bounds.centre - world.character.origin - eye
         half = bounds.half

@@ -18,7 +18,7 @@ from obbydsl.compile.layout import (
     WEDGE,
     Lanes,
 )
-from obbydsl.sim.kernels.broad_phase import cell_entries
+from obbydsl.sim.kernels.broad_phase import candidate, candidate_count, cell_entries
 from obbydsl.sim.kernels.motion import NEVER, Body, body_now, is_present
 from obbydsl.sim.kernels.state import Ref, World, has, uses
 from obbydsl.sim.kernels.vectors import flat, greater, lesser, outside
@@ -199,8 +199,8 @@ def in_sight(world: Ref[World], offset: wp.vec3, half: wp.vec3) -> bool:
 @wp.func(inline=True)
 def cast(world: Ref[World], rays: Ref[Rays], eye: wp.vec3) -> None:
     span = cell_entries(world, world.level.sight_grid, eye)
-    for entry in range(span[0], span[1]):
-        part = world.model.entries[entry]
+    for index in range(candidate_count(world, span)):
+        part = candidate(world, span, index)
         bounds = world.model.bounds[part]
         if not in_sight(world, bounds.centre - world.character.origin - eye, bounds.half):
             continue

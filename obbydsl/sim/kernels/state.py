@@ -108,6 +108,8 @@ class Mover:
     wall: int  # What stopped its latest walk.
     wall_normal: wp.vec3
     grazed: int  # A reactive part that it hit, and may since have slid off.
+    launch: float  # The speed of a bounce, which waits for the end of the substep.
+    perched: bool  # Halfway up the steep side of a ledge that it is stepping onto.
     hit_ceiling: bool
     crushed: bool
     destination: int  # A part that a touch is sending it to.

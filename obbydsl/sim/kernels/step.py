@@ -56,7 +56,7 @@ def report(world: Ref[World], out: Transition, row: int, reward: float) -> None:
 def restart(world: Ref[World], batch: Batch, index: int) -> None:
     saved = batch.start_from[index]
     world.last_pose.part = NONE
-    if saved == NONE:
+    if saved == NONE or saved >= batch.starts.characters.shape[0]:
         begin_episode(world, batch.levels[index])
     else:
         copy_world(batch.starts, saved, batch.states, index)

@@ -2,7 +2,7 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import NONE, REACTS, SOLID
+from obbydsl.compile.layout import NONE, REACTS, SOLID, TRUSS
 from obbydsl.sim.kernels.broad_phase import Nearby, can_meet, nearby_part
 from obbydsl.sim.kernels.motion import Body, body_now
 from obbydsl.sim.kernels.shapes import gap_between
@@ -43,10 +43,11 @@ def sweep_part(
     offset = mover.position - body.centre
     share = float(0.0)
     pressed_on = wp.vec3()
+    slop = wp.where(has(body.flags, TRUSS), 0.5 * SLOP, SLOP)  # A truss wins over a flush wall.
     for attempt in range(MAX_NEWTON_STEPS):
         gap = gap_between(world, body, offset + move * share, mover.half)
         closing = -wp.dot(gap.normal, move)
-        room = gap.distance + SLOP
+        room = gap.distance + slop
         if closing <= GLANCING:
             hit.left_face = wp.where(wp.length_sq(pressed_on) > 0.0, pressed_on, hit.left_face)
             break

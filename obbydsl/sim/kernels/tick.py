@@ -3,7 +3,7 @@
 import warp as wp
 
 from obbydsl.compile.layout import CRATE, CRATES, DYNAMICS, ICE, NONE, TELEPORT, TRUSS
-from obbydsl.sim.kernels.broad_phase import Nearby
+from obbydsl.sim.kernels.broad_phase import Nearby, crate_count
 from obbydsl.sim.kernels.contact import begin_substep, belt_velocity, fits, has_fallen, make_room
 from obbydsl.sim.kernels.locomotion import keep_footing, rise_or_fall, walk
 from obbydsl.sim.kernels.mechanisms import (
@@ -26,7 +26,7 @@ from obbydsl.sim.kernels.state import (
     uses,
 )
 from obbydsl.sim.kernels.touch import end_episode
-from obbydsl.sim.kernels.vectors import flat
+from obbydsl.sim.kernels.vectors import flat, greater
 
 
 @wp.struct
@@ -83,22 +83,27 @@ def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
         mover.velocity[1] = 0.0  # It hangs, unless it goes on pushing.
     sideways = flat(mover.velocity) + belt_velocity(world, mover.ground)
     span = begin_substep(world, mover, sideways)
-    make_room(world, nearby, mover, False)
+    make_room(world, nearby, mover)
     if mover.crushed:
         return
 
     start = mover.position
     mover.wall = NONE
+    mover.perched = False
     walk(world, nearby, mover, sideways * span)
     if mover.wall != NONE and mover.part == NONE:
         meet_wall(world, mover)
-    if mover.ground != NONE:
+    if mover.ground != NONE and not mover.perched:
         keep_footing(world, nearby, mover, sideways * span)
     if mover.ground == NONE:
         gravity = wp.where(mover.truss == NONE, world.level.gravity, 0.0)
         rise_or_fall(world, nearby, mover, gravity, span)
     if not fits(world, nearby, mover):
         mover.position = start
+    if mover.launch > 0.0:
+        mover.velocity[1] = greater(mover.velocity[1], mover.launch)
+        mover.ground = NONE
+        mover.launch = 0.0
 
 
 @wp.func(inline=True)
@@ -162,7 +167,7 @@ def tick(world: Ref[World], nearby: Ref[Nearby], intent: Intent) -> None:
         open_tick(world)
 
     # Crates go first. Sharing one loop with the character halves the time to build a kernel.
-    crates = wp.where(uses(world, CRATES), world.level.crate_count, 0)
+    crates = crate_count(world)
     mover = Mover()
     for index in range(crates + 1):
         if index < crates:

@@ -37,10 +37,10 @@ def mark_progress(world: Ref[World], part: int, flags: int, behaviour: Behaviour
         end_episode(world, KILLED)
     if has(flags, GOAL):
         end_episode(world, WON)
-    if has(flags, CHECKPOINT) and behaviour.stage > world.character.stage:
-        world.character.stage = behaviour.stage
-        if has(flags, RESPAWN):
-            world.character.respawn = part
+    if has(flags, CHECKPOINT):
+        world.character.stage = wp.max(world.character.stage, behaviour.stage)
+    if has(flags, RESPAWN):  # Checkpoints count in the order of their parts.
+        world.character.respawn = wp.max(world.character.respawn, part)
 
 
 @wp.func(inline=True)
@@ -65,8 +65,7 @@ def touch(world: Ref[World], mover: Ref[Mover], part: int, flags: int, normal: w
     mark_progress(world, part, flags, behaviour)
     boost(world, flags, behaviour)
     if has(flags, BOUNCE) and (is_floor(world, normal) or not has(flags, SOLID)):
-        mover.velocity[1] = greater(mover.velocity[1], behaviour.bounce_speed)
-        mover.ground = NONE
+        mover.launch = greater(mover.launch, behaviour.bounce_speed)
     if has(flags, TELEPORT) and part != world.character.arrival:
         mover.destination = behaviour.destination
     if uses(world, DYNAMICS) and has(flags, FADES):

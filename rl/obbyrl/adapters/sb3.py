@@ -27,8 +27,9 @@ class ObbyVecEnv(VecEnv):
         self._lengths = np.zeros(num_envs, dtype=int)
 
     def reset(self) -> Any:
-        observations, _ = self.env.reset(seed=self._seeds[0])
+        observations, _ = self.env.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
+        self._reset_options()
         self._returns[:] = 0
         self._lengths[:] = 0
         return observations
