@@ -9,8 +9,9 @@ from obbydsl.diagnostics import Fault
 from obbydsl.elaborate.course import ZERO, Frame, rounded, turned
 from obbydsl.elaborate.given import Given, Reference
 from obbydsl.elaborate.placed import Draft
+from obbydsl.elaborate.values import show
 from obbydsl.scene import Move, Spin
-from obbydsl.scene.base import MAX_MOTIONS_PER_PART, Vec3
+from obbydsl.scene.base import MAX_MOTIONS_PER_PART, MAX_SECONDS, Vec3
 from obbydsl.scene.geometry import (
     Matrix,
     add,
@@ -104,7 +105,12 @@ def _timing(given: Given, model: type[BaseModel]) -> tuple[str, float]:
         raise Fault(message, given.spans["duration"] if both else given.block.head, help)
     if "duration" in values:
         repeat = values.get("repeat", "once")
-        return repeat, values["duration"] * (2 if repeat == "back_and_forth" else 1)
+        trips = 2 if repeat == "back_and_forth" else 1
+        if trips > 1 and not 0 < values["duration"] <= MAX_SECONDS / trips:
+            bounds = f"more than 0 and at most {show(MAX_SECONDS / trips)}"
+            message = f"`duration` must be {bounds} each way, not {show(values['duration'])}"
+            raise Fault(message, given.spans["duration"])
+        return repeat, values["duration"] * trips
     revolves = model is Spin and values.get("angle", 360) % 360 == 0
     repeat = values.get("repeat", "loop" if revolves else "back_and_forth")
     if repeat == "once":

@@ -188,12 +188,10 @@ SYNONYMS = {
     **dict.fromkeys(("position", "pos", "location"), "at"),
     **dict.fromkeys(("rotation", "orientation"), "rotate"),
     **dict.fromkeys(("width", "height", "length", "scale", "radius"), "size"),
-    **dict.fromkeys(("gap", "forward", "back", "behind", "distance"), "ahead"),
+    **dict.fromkeys(("gap", "forward", "distance"), "ahead"),
     **dict.fromkeys(("part", "box", "platform", "cube", "wall", "floor"), "block"),
     **dict.fromkeys(("finish", "end", "exit"), "goal"),
     **dict.fromkeys(("speed", "time"), "period"),
-    "left": "right",
-    "down": "up",
     "to": "by",
     "cancollide": "solid",
     "start": "spawn",
@@ -203,6 +201,7 @@ SYNONYMS = {
     "random": "uniform",
 }
 """Words that people try, and the words that they mean. They are only ever suggested."""
+OPPOSITES = {"left": "right", "down": "up", "back": "ahead", "behind": "ahead"}
 
 
 def obstacle_form(obstacle: tree.Obstacle) -> Form:

@@ -157,6 +157,9 @@ class Evaluator:
     def _call(self, call: tree.Call, scope: Scope) -> object:
         function = called_function(call)
         self.report.spend(4, call.span)
+        outer = self._topic
+        if function.random:  # Draws in its arguments, or by another function, leave its own alone.
+            self._topic = f"{outer}/{function.name}"
         arguments = [
             self._typed(argument, scope, kind, function.name)
             for argument, (_, kind) in zip(call.arguments, function.parameters, strict=False)
@@ -167,6 +170,7 @@ class Evaluator:
         except (ValueError, ZeroDivisionError):
             shown = ", ".join(map(show, arguments))
             raise Unfit(f"`{function.name}({shown})` has no value") from None
+        self._topic = outer
         self._weigh(result, call.span)
         return result
 
@@ -212,5 +216,8 @@ def called_function(call: tree.Call) -> Function:
     if not least <= given <= most:
         wanted = f"{least} to {most} values" if least < most else f"{most} value{'s' * (most > 1)}"
         message = f"`{name}` takes {wanted}, but this gives it {given}"
-        raise Fault(message, call.span, f"write `{function.signature}`")
+        help = f"write `{function.signature}`"
+        if given > most and name in ("min", "max", "sum", "choice", "shuffle"):
+            help = f"put them in a list, as in `{name}([1, 2, 3, 4])`"
+        raise Fault(message, call.span, help)
     return function

@@ -10,11 +10,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from obbydsl.diagnostics import Fault, did_you_mean, listed
 from obbydsl.elaborate import value_types
 from obbydsl.elaborate.value_types import ValueType
 from obbydsl.elaborate.values import show
-from obbydsl.syntax import tree
 
 BOUND_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 _TIMES = {"duration", "period", "delay", "gone", "time_limit", "within"}
@@ -84,21 +82,6 @@ def model_form(
             properties[key] = field_property(model, key, type=kinds.get(key))
     summary = " ".join((model.__doc__ or "").partition("\n\n")[0].split())
     return Form(name, summary, properties, blocks, model)
-
-
-def unknown_property(form: Form, name: tree.Name, synonyms: Mapping[str, str]) -> Fault:
-    word = name.text
-    if word in form.blocks:
-        shape = f"{word} NAME {{ ... }}" if word == "objective" else f"{word} {{ ... }}"
-        return Fault(f"`{word}` is a block, not a property", name.span, f"write `{shape}`")
-    home = next((name for name, inner in form.blocks.items() if word in inner.properties), None)
-    meant = synonyms.get(word.lower(), "")
-    help = did_you_mean(meant if meant in form.properties else word, form.properties)
-    if not help and home:
-        help = f"it goes in an inner block, as in `{home} {{ {word}: ... }}`"
-    if not help and 0 < len(form.properties) <= 8:
-        help = f"it has {listed((f'`{each}`' for each in form.properties), 'and')}"
-    return Fault(f"`{form.name}` has no property `{word}`", name.span, help)
 
 
 def _bare(annotation: Any) -> Any:

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from obbydsl.diagnostics import Fault, Note, Span, did_you_mean
+from obbydsl.diagnostics import Fault, Note, Span, did_you_mean, listed
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.evaluator import checked
-from obbydsl.elaborate.forms import BOUND_WORDS, Form, Property, unknown_property
+from obbydsl.elaborate.forms import BOUND_WORDS, Form, Property
 from obbydsl.elaborate.report import AlreadyReported
 from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.scope import Scope
@@ -20,6 +20,7 @@ from obbydsl.syntax import tree
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_MAX_PROPERTIES_LISTED = 10
 _WRITTEN_AS = {"position": "at", "rotation": "rotate", "duration": "period"}
 
 
@@ -112,7 +113,30 @@ def described_property(form: Form, name: tree.Name) -> Property:
         return form.properties[name.text]
     if form is catalog.OBJECTIVE:
         return Property(name.text, PLAIN, "A parameter of an objective that a plugin adds.")
-    raise unknown_property(form, name, catalog.SYNONYMS)
+    word = name.text
+    if word in form.blocks:
+        shape = f"{word} NAME {{ ... }}" if word == "objective" else f"{word} {{ ... }}"
+        raise Fault(f"`{word}` is a block, not a property", name.span, f"write `{shape}`")
+    raise Fault(f"`{form.name}` has no property `{word}`", name.span, _instead_of(word, form))
+
+
+def _instead_of(word: str, form: Form) -> str | None:
+    """What to write in place of a property that a form does not have."""
+    if (opposite := catalog.OPPOSITES.get(word.lower())) in form.properties:
+        return f"give `{opposite}` a negative number, as in `{opposite}: -4`"
+    if word.lower() == "name" and ("ahead" in form.properties or form is catalog.LEVEL):
+        return f"a name goes before the braces, as in `{form.name} my_name {{ ... }}`"
+    meant = catalog.SYNONYMS.get(word.lower(), "")
+    if guess := did_you_mean(meant if meant in form.properties else word, form.properties):
+        return guess
+    for name, inner in form.blocks.items():
+        if word in inner.properties:
+            return f"it goes in an inner block, as in `{name} {{ {word}: ... }}`"
+    parameters = [name for name, each in form.properties.items() if each.type is ANYTHING]
+    offered = parameters or list(form.properties)
+    if 0 < len(offered) <= _MAX_PROPERTIES_LISTED:
+        return f"it has {listed((f'`{each}`' for each in offered), 'and')}"
+    return None
 
 
 def inner_form(outer: Form, block: tree.Block) -> Form:

@@ -68,8 +68,9 @@ class Interpreter:
     def _visit_top(self, top: Scope, entry: tree.Entry, scope: Scope) -> None:
         if isinstance(entry, tree.Param) and scope is top:
             value = self.runner.value(entry.value, scope, scope.name_for(entry))
-            if entry.name.text in self.params and not entry.span.file.standard:
-                value = override(entry.name.text, self.params[entry.name.text], value)
+            name = entry.name.text
+            if name in self.params and not entry.span.file.standard:
+                value = override(name, self.params[name], value, self.runner.variant)
             scope.define(entry.name, value)
         elif isinstance(entry, tree.Block) and entry.kind.text in ("level", "train"):
             self.settings.read(entry, scope)
@@ -117,6 +118,10 @@ class Interpreter:
         def visit(entry: tree.Entry, scope: Scope) -> None:
             if isinstance(entry, tree.Block) and catalog.is_group_behaviour(entry):
                 given.visit(entry, scope)
+            elif isinstance(entry, tree.Property):
+                message = "a group's property cannot stand inside `if` or `for`"
+                help = f"write `{entry.name.text}: a if test else b`"
+                raise Fault(message, entry.name.span, help)
             else:
                 self._visit(entry, scope)
 

@@ -14,13 +14,15 @@ from obbydsl.syntax.limits import MAX_NESTING, MAX_STEPS
 from obbydsl.syntax.parser import parse
 
 
-def override(name: str, given: object, default: object) -> object:
+def override(name: str, given: object, default: object, variant: int) -> object:
     """The value that takes a default's place. Text is read as an expression, if need be."""
     if isinstance(given, str) and isinstance(default, str):
         is_quoted = len(given) > 1 and given[0] == given[-1] == '"'
         return given[1:-1] if is_quoted else given
     try:
-        value = _evaluate(given) if isinstance(given, str) else _from_python(given, 0)
+        value = (
+            _evaluate(given, name, variant) if isinstance(given, str) else _from_python(given, 0)
+        )
     except (Fault, Unfit, OverflowError, TypeError):
         value = None
     if isinstance(value, List) and isinstance(default, tuple) and len(value) == 3:
@@ -35,14 +37,14 @@ def override(name: str, given: object, default: object) -> object:
     return value
 
 
-def _evaluate(text: str) -> object:
+def _evaluate(text: str, name: str, variant: int) -> object:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     module = parse(SourceFile("--set", f"let value = ({text})"))
     if module.diagnostics or len(module.body) != 1 or not isinstance(module.body[0], tree.Let):
         return None
     scope = Scope(None, Namespace(Outline(())))
-    return Evaluator(Report(MAX_STEPS), 0).value(module.body[0].value, scope, "")
+    return Evaluator(Report(MAX_STEPS), variant).value(module.body[0].value, scope, f"let {name}")
 
 
 def _from_python(given: object, depth: int) -> object:

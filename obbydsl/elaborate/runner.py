@@ -1,11 +1,13 @@
 """Runs the entries of a body: `let`, `for`, `if` and `assert` here, and the rest by a visitor."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from obbydsl.diagnostics import Fault
 from obbydsl.elaborate.evaluator import Evaluator, checked
 from obbydsl.elaborate.report import AlreadyReported, OverLimit, Report
-from obbydsl.elaborate.scope import BROKEN, Scope, plain_name
+from obbydsl.elaborate.scope import BROKEN, Scope
+from obbydsl.elaborate.topics import topic_word
 from obbydsl.elaborate.value_types import LIST, TEXT, TRUTH
 from obbydsl.syntax import tree
 from obbydsl.syntax.limits import MAX_NESTING
@@ -17,6 +19,7 @@ class Runner(Evaluator):
     def __init__(self, report: Report, variant: int) -> None:
         super().__init__(report, variant)
         self._depth = 0
+        self._topic_word = cache(topic_word)
 
     def run(
         self, body: Iterable[tree.Entry], scope: Scope, visit: Visitor, owner: str = ""
@@ -44,19 +47,24 @@ class Runner(Evaluator):
         if entry in scope.namespace.outline.names:
             topic = scope.name_for(entry)
         else:
-            topic = f"{owner}.{plain_name(entry)}{scope.suffix}"
+            topic = f"{owner}.{self._topic_word(entry)}{scope.suffix}"
         self.report.spend(2, entry.span)
         if isinstance(entry, tree.Let):
             scope.define(entry.name, self.value(entry.value, scope, topic))
         elif isinstance(entry, tree.For):
             self._loop(entry, scope, visit, owner, topic)
         elif isinstance(entry, tree.If):
-            taken = (body for test, body in entry.branches if self._holds(test, scope, topic, "if"))
-            self.run(next(taken, entry.otherwise), scope.inner(), visit, owner)
+            self.run(self._branch(entry, scope, topic), scope.inner(), visit, owner)
         elif isinstance(entry, tree.Assert):
             self._assert(entry, scope, topic)
         else:
             visit(entry, scope)
+
+    def _branch(self, choice: tree.If, scope: Scope, topic: str) -> tree.Body:
+        for place, (test, body) in enumerate(choice.branches):
+            if self._holds(test, scope, f"{topic}/{place}", "if"):
+                return body
+        return choice.otherwise
 
     def _holds(self, test: tree.Expression, scope: Scope, topic: str, use: str) -> bool:
         self.report.spend(1, test.span)

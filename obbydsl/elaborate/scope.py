@@ -12,6 +12,7 @@ from obbydsl.diagnostics import Fault, Note, Span
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.forms import Form
 from obbydsl.elaborate.placed import Family, Placed
+from obbydsl.elaborate.topics import topic_word
 from obbydsl.syntax import tree
 
 BROKEN = object()
@@ -22,15 +23,18 @@ class Outline:
     """The names in the body of a file, an obstacle or a named group. They never vary."""
 
     def __init__(self, body: tree.Body, in_group: bool = False) -> None:
-        entries = list(_named_entries(body, in_group))
+        entries = dict(_named_entries(body, in_group, None))
         blocks = [entry for entry in entries if isinstance(entry, tree.Block)]
         self.declared = {block.label.text: block for block in reversed(blocks) if block.label}
         self.lets = {e.name.text: e for e in entries if isinstance(e, tree.Let | tree.Param)}
         self.names: dict[tree.Entry, str] = {}
         counts: Counter[str] = Counter()
-        for entry in entries:
-            labelled = isinstance(entry, tree.Block) and entry.label
-            self.names[entry] = labelled.text if labelled else self._number(entry, counts)
+        for entry, holder in entries.items():
+            word = topic_word(entry)
+            if holder and isinstance(entry, tree.Let):
+                word += f" in {self.names[holder]}"
+            label = entry.label if isinstance(entry, tree.Block) else None
+            self.names[entry] = label.text if label else self._number(word, counts)
         unnamed = [block for block in blocks if not block.label]
         kinds = Counter(block.kind.text for block in unnamed)
         self.ambiguous = frozenset(
@@ -38,8 +42,7 @@ class Outline:
         )
         self.declared |= {self.names[block]: block for block in unnamed}
 
-    def _number(self, entry: tree.Entry, counts: Counter[str]) -> str:
-        word = plain_name(entry)
+    def _number(self, word: str, counts: Counter[str]) -> str:
         while True:
             counts[word] += 1
             name = word if counts[word] == 1 else f"{word}#{counts[word]}"
@@ -47,29 +50,22 @@ class Outline:
                 return name
 
 
-def plain_name(entry: tree.Entry) -> str:
-    """A word for an entry, which keys its random draws."""
-    if isinstance(entry, tree.Block):
-        return entry.kind.text
-    if isinstance(entry, tree.Let | tree.Param):
-        return f"let {entry.name.text}"
-    return f"for {entry.variable.text}" if isinstance(entry, tree.For) else type(entry).__name__
-
-
-def _named_entries(body: tree.Body, in_group: bool) -> Iterator[tree.Entry]:
+def _named_entries(
+    body: tree.Body, in_group: bool, holder: tree.Entry | None
+) -> Iterator[tuple[tree.Entry, tree.Entry | None]]:
+    """The entries that share a namespace, each with the statement or group that it is in."""
     for entry in body:
         if isinstance(entry, tree.Block):
             kind = entry.kind.text
-            if kind not in catalog.SETTINGS and not (
-                in_group and catalog.is_group_behaviour(entry)
-            ):
-                yield entry
+            is_behaviour = in_group and catalog.is_group_behaviour(entry)
+            if kind not in catalog.SETTINGS and not is_behaviour:
+                yield entry, holder
             if kind == "group" and not entry.label:
-                yield from _named_entries(entry.body, True)
+                yield from _named_entries(entry.body, True, entry)
         elif not isinstance(entry, tree.Obstacle | tree.Property):
-            yield entry
+            yield entry, holder
             for inner in tree.bodies(entry):
-                yield from _named_entries(inner, in_group)
+                yield from _named_entries(inner, in_group, entry)
 
 
 @dataclass(slots=True, eq=False)

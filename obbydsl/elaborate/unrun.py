@@ -48,6 +48,10 @@ class Proofreader:
             self._expression(expression, frozenset())
         for body in tree.bodies(entry):
             self._body(body, form)
+            for let in _lets_meant_as_changes(entry, body):
+                message = f"this makes a new `{let.name.text}`, which ends at the closing brace"
+                help = "a value never changes: use the loop's variable, or `a if test else b`"
+                self._interpreter.runner.report.warn(Fault(message, let.name.span, help))
 
     def _form(self, block: tree.Block, outer: Form | None) -> Form:
         kind = block.kind.text
@@ -79,6 +83,21 @@ def _may_not_run(entry: tree.Entry) -> bool:
     if isinstance(entry, tree.Block):
         return any(map(_may_not_run, entry.body))
     return isinstance(entry, tree.Obstacle | tree.If | tree.For)
+
+
+def _lets_meant_as_changes(holder: tree.Entry, body: tree.Body) -> Iterator[tree.Let]:
+    """`let x = x + 1` in a loop, and a `let` that ends a branch, so that nothing can read it."""
+    if isinstance(holder, tree.For):
+        lets = (entry for entry in body if isinstance(entry, tree.Let))
+        yield from (let for let in lets if _reads(let.value, let.name.text))
+    elif isinstance(holder, tree.If) and body and isinstance(body[-1], tree.Let):
+        yield body[-1]
+
+
+def _reads(expression: tree.Expression, name: str) -> bool:
+    if isinstance(expression, tree.Name):
+        return expression.text == name
+    return any(_reads(inner, name) for inner in _expressions(expression))
 
 
 def _defined_in(body: tree.Body) -> Iterator[str]:

@@ -47,6 +47,8 @@ class ValueType:
             return f"write it as in `{self.example}`"
         if unit_of(value) and self.convert(1.0) is not None:
             return f"leave out the unit, or divide by `1{unit_of(value)}` to drop it"
+        if self is COLOUR and isinstance(value, tuple):
+            return f"write `rgb{show(value)}`"
         if self.example.startswith("(") and not isinstance(value, tuple):
             return f"write three numbers in round brackets, as in `{self.example}`"
         return None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from obbydsl.diagnostics import Fault, Note, Span, did_you_mean
-from obbydsl.syntax.tokens import CLOSERS, Token
+from obbydsl.syntax.tokens import CLOSERS, OPERATORS, Token
 
 _STATEMENTS = ("let", "param", "obstacle", "import", "assert", "for", "if")
 _STRAY_HELP = {
@@ -27,6 +27,17 @@ _FOREIGN_WORDS = {
     **dict.fromkeys(("def", "function", "fn"), "define an obstacle with `obstacle name(...) { }`"),
     **dict.fromkeys(("while", "repeat"), "repeat with `for i in range(count) { }`"),
     **dict.fromkeys(("elif", "elseif"), "write `else if`"),
+}
+_SHAPES = {
+    "for": "a loop is written `for i in range(5) { ... }`",
+    "if": "a choice is written `if test { ... } else { ... }`",
+    "obstacle": "an obstacle is written `obstacle name(count, gap = 4) { ... }`",
+}
+_ROBLOX_LIBRARIES = {
+    "Vector3": "write a vector as `(x, y, z)`",
+    "Color3": "write `rgb(red, green, blue)`",
+    "CFrame": "place a part with `at` and `rotate`",
+    "math": "call functions by their bare names, as in `sqrt(2)` or `uniform(1, 5)`",
 }
 
 
@@ -69,7 +80,22 @@ def explain(stumble: Stumble) -> Fault:
     for recognise in _SLIPS:
         if fault := recognise(stumble):
             return fault
-    return Fault(f"expected {_wanted(stumble)}, but found {stumble.found}", stumble.span)
+    message = f"expected {_wanted(stumble)}, but found {stumble.found}"
+    return Fault(message, stumble.span, _advice(stumble))
+
+
+def _advice(stumble: Stumble) -> str | None:
+    """How to write what the entry seems to be meant as."""
+    text, entry = stumble.token.text, stumble.entry
+    if text == "not":
+        return "write `not item in list`"
+    if text == "\n" and "NUMBER" in stumble.expected:
+        return "start the value on this line; it can go on inside brackets or after an operator"
+    if not entry and text in OPERATORS:
+        return "to go on with the line before, put the operator at its end"
+    if text in ("stud", "studs"):
+        return "lengths are in studs already: write only the number"
+    return _SHAPES.get(entry[0].text) if entry else None
 
 
 def _wanted(stumble: Stumble) -> str:
@@ -169,6 +195,9 @@ def _after_a_word(stumble: Stumble) -> Fault | None:
     if len(entry) != 1 or ":" not in stumble.expected or token.text.isalpha():
         return None
     word = entry[0].text
+    if token.span.file.text.startswith(("+=", "-=", "*=", "/="), token.span.start):
+        help = "work it out from the loop's variable, as in `let gap = 4 + i`"
+        return Fault("a value never changes", token.span, help)
     if token.text.startswith("(") and not stumble.brackets:
         help = f"write `{word} {{ name: value }}`"
         return Fault("the properties of a part or an obstacle go in braces", token.span, help)
@@ -205,11 +234,11 @@ def _after_a_value(stumble: Stumble) -> Fault | None:
 
 
 def _roblox_constructor(stumble: Stumble) -> Fault | None:
-    helps = {"Vector3": "write a vector as `(x, y, z)`", "Color3": "write `rgb(red, green, blue)`"}
-    if stumble.back(2) != "." or stumble.back(3) not in helps:
+    library = stumble.back(3)
+    if stumble.back(2) != "." or library not in _ROBLOX_LIBRARIES:
         return None
     span = stumble.before[-3].span.to(stumble.before[-1].span)
-    return Fault(f"there is no `{stumble.back(3)}` in this language", span, helps[stumble.back(3)])
+    return Fault(f"there is no `{library}` in this language", span, _ROBLOX_LIBRARIES[library])
 
 
 def _broken_word(stumble: Stumble) -> Fault | None:
@@ -222,6 +251,8 @@ def _broken_word(stumble: Stumble) -> Fault | None:
         "NUMBER",
     ):
         help = 'join its words with `_`, or put it in quotes, as in `"my name"`'
+        if entry[0].text == "expect":
+            help = "write `expect route`, `expect no_route` or `expect routes`"
         return Fault("a name is one word", entry[1].span.to(token.span), help)
     return None
 

@@ -67,7 +67,7 @@ def sizes(text, variant=0):
 
 def test_a_variant_never_changes():
     assert (
-        shown("[uniform(0, 1), randint(1, 1000)]", variant=3) == "[0.210854951721, 128] (variant 3)"
+        shown("[uniform(0, 1), randint(1, 1000)]", variant=3) == "[0.369013981737, 819] (variant 3)"
     )
 
 
