@@ -1,5 +1,6 @@
 """Writing files so that a failure never leaves half of one, or loses the one before."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))  # Write through a link, as an editor would.
     scratch = target.parent / f".partial-{secrets.token_hex(4)}{path.suffix}"
     try:
+        if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
+            raise PermissionError(errno.EACCES, "it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         if target.is_file():

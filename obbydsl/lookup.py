@@ -23,10 +23,14 @@ def bundled_suites() -> dict[str, list[Path]]:
 
 
 def find_level(level: str | Path) -> Path:
-    """The file that a path, or a bundled name such as `starter/lava_field`, stands for."""
+    """The file that a path, or a bundled name such as `starter/lava_field`, stands for.
+
+    The user's own file comes first, with or without its `.obby`.
+    """
     path = Path(level)
-    if exists(path) and not path.is_dir():
-        return path
+    for own in (path, Path(f"{path}.obby")):
+        if exists(own) and not own.is_dir():
+            return own
     suites = bundled_suites()
     files = [file for suite in suites.values() for file in suite]
     names = {f"{file.parent.name}/{file.stem}": file for file in files}

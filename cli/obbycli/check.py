@@ -1,12 +1,14 @@
 """`obby check`: report a level's errors and warnings."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from obbycli.findings import Findings
 from obbycli.options import (
     JsonOption,
     SetOption,
@@ -15,11 +17,27 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
-from obbydsl.diagnostics import Diagnostic, LevelError
+from obbydsl.errors import UsageError
 
 PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Levels, folders of them, or bundled suites.")
 ]
+
+
+class CheckCommand(TyperCommand):
+    """Answers `--json` with JSON even when the command line cannot be parsed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        as_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # Typer does not export the class of its usage errors.
+            if as_json and hasattr(error, "format_message"):
+                findings = Findings()
+                with findings.about(""):
+                    raise UsageError(error.format_message()) from error
+                typer.echo(json.dumps(findings.to_json()))
+            raise
 
 
 def check(
@@ -30,56 +48,52 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Check levels for mistakes."""
-    from obbydsl.lookup import find_levels
-
-    params, numbers = parse_params(assignments), parse_variants(variants, variant)
-    files = find_levels(paths, libraries=True)
-    # A fault in a file that several levels import, or in several variants, is shown once.
-    found: dict[str, Diagnostic] = {}
-    for diagnostic in _diagnostics(files, params, numbers):
-        found.setdefault(f"{diagnostic.span} {diagnostic.severity}", diagnostic)
-    errors = sum(each.severity == "error" for each in found.values())
+    findings = Findings()
+    files: list[Path] = []
+    with findings.about(""):
+        params, numbers = parse_params(assignments), parse_variants(variants, variant)
+        files = _find(paths, findings)
+        _check_files(files, params, numbers, findings)
     if as_json:
-        typer.echo(json.dumps({"diagnostics": [each.to_json() for each in found.values()]}))
+        typer.echo(json.dumps(findings.to_json()))
     else:
-        for diagnostic in found.values():
-            show(diagnostic)
-        typer.echo(_summary(len(files), errors, len(found) - errors))
-    raise typer.Exit(1 if errors else 0)
-
-
-def show(diagnostic: Diagnostic) -> None:
-    """Print a diagnostic, in colour if it goes to a terminal."""
-    headline, *rows = diagnostic.render().split("\n")
-    colour = "red" if diagnostic.severity == "error" else "yellow"
-    typer.secho(headline, fg=colour, bold=True, err=True)
-    for row in rows:
-        typer.secho(row, fg=colour if set(row) == set(" |^") else None, err=True)
-    typer.echo(err=True)
+        findings.show()
+        if files:
+            typer.echo(_summary(len(files), findings))
+    raise typer.Exit(findings.exit_status)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _diagnostics(
-    files: list[Path], params: Mapping[str, object], variants: range
-) -> Iterator[Diagnostic]:
+def _find(targets: list[str], findings: Findings) -> list[Path]:
+    from obbydsl.lookup import find_levels
+
+    files: list[Path] = []
+    for target in targets:
+        with findings.about(target):
+            files += find_levels([target], libraries=True)
+    return list({path.resolve(): path for path in files}.values())
+
+
+def _check_files(
+    files: list[Path], params: Mapping[str, object], variants: range, findings: Findings
+) -> None:
     from obbydsl.load import open_level, share_params
 
     levels = []
     for path in files:
-        try:
+        with findings.about(path):
             levels.append(open_level(path))
-        except LevelError as error:
-            yield from error.diagnostics
     for level, own in share_params(levels, params):
-        for variant in variants:
-            yield from level.check(own, variant).diagnostics
+        with findings.about(level.file.name):
+            for variant in variants:
+                findings.add(level.check(own, variant).diagnostics)
 
 
-def _summary(files: int, errors: int, warnings: int) -> str:
-    faults = counted(errors, "error") if errors else "no errors"
-    if warnings:
-        faults += f", {counted(warnings, 'warning')}"
+def _summary(files: int, findings: Findings) -> str:
+    faults = counted(findings.errors, "error") if findings.errors else "no errors"
+    if findings.warnings:
+        faults += f", {counted(findings.warnings, 'warning')}"
     return f"Checked {counted(files, 'file')}: {faults}."

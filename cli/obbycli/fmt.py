@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from obbycli.check import counted, show
-from obbydsl.diagnostics import LevelError
+from obbycli.check import counted
+from obbycli.findings import Findings
+from obbydsl.errors import UsageError
 from obbydsl.files import write_text
 
 
@@ -20,25 +21,34 @@ def fmt(
     ] = False,
 ) -> None:
     """Tidy the layout of levels, keeping their comments."""
-    from obbydsl.lookup import find_levels, read_source
-    from obbydsl.syntax.formatter import format_source
+    from obbydsl.lookup import find_levels
 
     files = find_levels(paths, libraries=True)
-    untidy = broken = 0
+    findings = Findings()
+    tidy = untidy = 0
     for path in files:
-        try:
-            source = read_source(path)
-            tidy = format_source(source)
-        except LevelError as error:
-            broken += 1
-            for diagnostic in error.diagnostics:
-                show(diagnostic)
-            continue
-        if tidy != source.text:
-            untidy += 1
-            if not check:
-                write_text(path, tidy)
-            typer.echo(f"{'Would tidy' if check else 'Tidied'} {path}")
+        with findings.about(path):
+            if _tidy_up(path, write=not check):
+                untidy += 1
+                typer.echo(f"{'Would tidy' if check else 'Tidied'} {typer.format_filename(path)}")
+            else:
+                tidy += 1
+    findings.show()
+    broken = len(files) - tidy - untidy
     skipped = f", {broken} left alone because of errors" if broken else ""
-    typer.echo(f"{counted(len(files) - untidy - broken, 'file')} already tidy{skipped}.")
-    raise typer.Exit(1 if broken or (check and untidy) else 0)
+    typer.echo(f"{counted(tidy, 'file')} already tidy{skipped}.")
+    raise typer.Exit(findings.exit_status or int(check and untidy > 0))
+
+
+def _tidy_up(path: Path, *, write: bool) -> bool:
+    """Whether the file needed it."""
+    from obbydsl.lookup import read_source
+    from obbydsl.syntax.formatter import format_source
+
+    if path.suffix.lower() != ".obby":  # A list of words parses too, and `obby fmt *` is common.
+        raise UsageError(f"{path} is not a .obby file")
+    source = read_source(path)
+    text = format_source(source)
+    if write and text != source.text:
+        write_text(path, text)
+    return text != source.text

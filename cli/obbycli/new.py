@@ -1,6 +1,7 @@
 """`obby new`: start a level."""
 
 import json
+import string
 from pathlib import Path
 from typing import Annotated
 
@@ -35,15 +36,29 @@ def new(
     ] = None,
 ) -> None:
     """Write a small level to start from."""
-    from obbydsl.lookup import exists, find_level, read_source
+    from obbydsl.lookup import exists
 
-    if path.name in ("", ".."):
+    if path.name.lower() in ("", "..", ".obby"):
         raise UsageError("give the level a name, as in `obby new tower`")
     if path.suffix.lower() != ".obby":
         path = path.with_name(f"{path.name}.obby")
     if exists(path):
         raise ObbyError(f"{path} is already there; choose another name")
-    title = json.dumps(path.stem.replace("_", " ").replace("-", " ").title(), ensure_ascii=False)
-    text = read_source(find_level(original)).text if original else _TEMPLATE.replace("TITLE", title)
-    write_text(path, text)
-    typer.echo(f"Wrote {path}. Give it to `obby preview`, `obby solve` or `obby train`.")
+    write_text(path, _copy_of(original) if original else _TEMPLATE.replace("TITLE", _title(path)))
+    shown = typer.format_filename(path)
+    typer.echo(f"Wrote {shown}. Give it to `obby preview`, `obby solve` or `obby train`.")
+
+
+def _title(path: Path) -> str:
+    """The level's name, in quotes."""
+    words = typer.format_filename(path.stem).replace("_", " ").replace("-", " ")
+    return json.dumps(string.capwords(words) or "Untitled", ensure_ascii=False)
+
+
+def _copy_of(level: str) -> str:
+    from obbydsl.lookup import find_level, read_source
+
+    path = find_level(level)
+    if path.suffix.lower() != ".obby":
+        raise UsageError(f"--from copies a bundled level or a .obby file, but {level} is neither")
+    return read_source(path).text

@@ -1,26 +1,12 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
-from obbycli.main import main
 from obbycli.options import parse_variants
 from obbydsl import load_level
 from obbydsl.errors import UsageError
-
-
-@pytest.fixture
-def obby(monkeypatch, capsys, tmp_path):
-    """Runs a command in an empty folder, and gives its exit status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr("sys.argv", ["obby", *arguments])
-        with pytest.raises(SystemExit) as caught:
-            main()
-        return (caught.value.code, *capsys.readouterr())
-
-    return run
 
 
 def test_check_gives_one_json_value_with_places_counted_from_one(obby):
@@ -49,6 +35,83 @@ def test_check_accepts_a_library_and_refuses_a_missing_file(obby):
     Path("a.obby").write_text("obstacle beam() { block }")
     assert obby("check", "a.obby")[:2] == (0, "Checked 1 file: no errors.\n")
     assert obby("check", "b.obby")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "file", "words"),
+    [
+        (["missing.obby"], 2, "missing.obby", "no file or bundled level"),
+        (["folder"], 2, "folder", "holds no .obby levels"),
+        (["empty.obby"], 1, "empty.obby", "no spawn and no goal"),
+        (["wide.obby"], 1, "wide.obby", "not UTF-8"),
+        (["binary.obby"], 1, "binary.obby", "not UTF-8"),
+        (["x" * 300], 1, "x" * 300, "cannot read"),
+        (["a.obby", "--set", "gap=1"], 2, "a.obby", "no param `gap`"),
+        (["a.obby", "--set", "gap"], 2, "", "NAME=VALUE"),
+        (["a.obby", "--variants", "3..1"], 2, "", "A..B"),
+        (["a.obby", "--variant", "9" * 30], 2, "a.obby", "a variant is a whole number"),
+        (["a.obby", "--variant", "-1"], 2, "", "--variant"),
+        ([], 2, "", "PATH"),
+    ],
+)
+def test_check_answers_any_bad_input_with_one_json_value(obby, arguments, status, file, words):
+    Path("folder").mkdir()
+    Path("a.obby").write_text("spawn, goal")
+    Path("empty.obby").touch()
+    Path("wide.obby").write_text("spawn, goal", encoding="utf-16")
+    Path("binary.obby").write_bytes(b"\x89PNG\0")
+    code, output, _ = obby("check", *arguments, "--json")
+    (found,) = json.loads(output)["diagnostics"]
+    assert (code, found["file"], found["line"], found["column"]) == (status, file, 1, 1)
+    assert found["severity"] == "error"
+    assert words in found["message"]
+
+
+def test_check_goes_on_after_a_missing_file(obby):
+    Path("a.obby").write_text("spawn, gaol")
+    status, output, errors = obby("check", "missing.obby", "a.obby", ".")
+    assert (status, output) == (2, "Checked 1 file: 2 errors.\n")
+    assert "missing.obby" in errors
+    assert "did you mean `goal`?" in errors
+
+
+def test_fmt_leaves_other_kinds_of_file_and_read_only_ones_and_goes_on(obby, monkeypatch):
+    names = ["notes.txt", "locked.obby", "open.obby"]
+    for name in names:
+        Path(name).write_text("block   one")
+    # A real mode would not do, as root may write to any file.
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK or "lock" not in str(path))
+    status, _, errors = obby("fmt", *names)
+    assert [Path(name).read_text() for name in names] == ["block   one"] * 2 + ["block one\n"]
+    assert status == 2
+    assert "notes.txt is not a .obby file" in errors
+    assert "cannot write locked.obby: it is read-only" in errors
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("ada's_run", "Ada's Run"),
+        ('"[b]x\\ {#', '"[b]x\\ {#'),
+        ("_", "Untitled"),
+        ("\udce9", "\ufffd"),
+    ],
+)
+def test_new_keeps_any_name_as_text(obby, name, title):
+    assert obby("new", name)[0] == 0
+    assert load_level(f"{name}.obby").name == title
+
+
+def test_a_new_level_is_found_by_its_name_before_a_bundled_one(obby):
+    obby("new", "tower")
+    assert load_level("tower") == load_level("tower.obby")
+    assert load_level("hard/tower").parts != load_level("tower").parts
+
+
+def test_new_copies_only_the_text_of_a_level(obby):
+    Path("scene.json").write_text(load_level("lava_field").model_dump_json())
+    assert obby("new", "copy", "--from", "scene.json")[0] == 2
+    assert not Path("copy.obby").exists()
 
 
 def test_fmt_tidies_what_it_can_and_check_changes_nothing(obby):
