@@ -16,6 +16,7 @@ from obbycli.import_ import import_
 from obbycli.play import play
 from obbycli.preview import preview
 from obbycli.replay import replay
+from obbycli.sweep import sweep
 from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
@@ -25,7 +26,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(new.new)
-app.command()(check.check)
+app.command(cls=check.CheckCommand)(check.check)
 app.command()(fmt.fmt)
 app.command()(preview)
 app.command()(play)
@@ -37,6 +38,7 @@ app.command()(lsp.lsp)
 app.command("compile")(compile_)
 app.command()(train.train)
 app.command("eval")(eval_)
+app.command()(sweep)
 app.command("import")(import_)
 app.command()(export)
 

@@ -15,9 +15,27 @@ SECONDS_BETWEEN_LINES = 10.0
 def describe(progress: "Progress") -> str:
     speed = progress.steps / progress.seconds if progress.seconds else 0.0
     success = "n/a" if progress.success_rate is None else f"{progress.success_rate:.0%}"
+    searched = f" and {progress.search_steps / 1e6:.2f} M of search" if progress.search_steps else ""
+    start = progress.curriculum_start
     return (
-        f"{progress.steps / 1e6:.1f} M steps in {progress.seconds:.1f} s, "
+        f"{progress.steps / 1e6:.1f} M steps{searched} in {progress.seconds:.1f} s, "
         f"{speed / 1e6:.2f} M steps/s, success {success}"
+        + (f", starting {start:.0%} of the way along" if start else "")
+    )
+
+
+def new_bars() -> Bars:
+    """Each task needs the field `figures`."""
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    return Bars(
+        TextColumn("{task.description}", style="bold", markup=False),
+        BarColumn(bar_width=None),
+        TextColumn("{task.fields[figures]}", markup=False),
+        TimeRemainingColumn(compact=True),
+        console=console,
+        refresh_per_second=4,
+        transient=True,
+        disable=not console.is_terminal,
     )
 
 
@@ -25,17 +43,8 @@ class TrainingDisplay:
     """A bar for the policy that is training, and a line for each that has finished."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False)
-        self._bars = Bars(
-            TextColumn("{task.description}", style="bold", markup=False),
-            BarColumn(bar_width=None),
-            TextColumn("{task.fields[figures]}", markup=False),
-            TimeRemainingColumn(compact=True),
-            console=self._console,
-            refresh_per_second=4,
-            transient=True,
-            disable=not self._console.is_terminal,
-        )
+        self._bars = new_bars()
+        self._console = self._bars.console
         self._bar = self._bars.add_task("", total=None, figures="starting")
         self._policy = ""
         self._printed_at = 0.0

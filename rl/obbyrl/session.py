@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from obbyrl.exploration import Exploration
 from obbyrl.interrupts import deferring_interrupts
 from obbyrl.ppo.state import load_state, save_state
 from obbyrl.ppo.target import SuccessTarget
 from obbyrl.ppo.trainer import Task, Trainer
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import Checkpoint, Status, read_checkpoint
-from obbyrl.runs.manifest import PolicyRecord
+from obbyrl.runs.manifest import LevelRecord, PolicyRecord
 from obbyrl.runs.metrics import MetricsLog
 
 MILESTONES = 10
@@ -28,10 +29,15 @@ class Progress:
     steps: int
     total_steps: int
     seconds: float
+    """With the curriculum's search."""
     success_rate: float | None
-    """Of the latest training episodes, averaged over the levels."""
+    """Of the latest training episodes from the spawn, averaged over the levels."""
     reached_target: bool
     finished: bool
+    search_steps: int = 0
+    """What the curriculum's search took, beside `steps`."""
+    curriculum_start: float | None = None
+    """The mean share of the routes that lies before the curriculum's frontier: 0 at the spawn."""
 
 
 Watcher = Callable[[Progress], None]
@@ -44,10 +50,12 @@ class Session:
         self._record = record
         self._checkpoints = run.checkpoints(record)
         self._checkpoints.sweep()
-        tasks = [Task(level.key, run.scenes(level), level.objective) for level in record.levels]
+        tasks = [_task(run, level, record.settings.curriculum) for level in record.levels]
         self._trainer = Trainer(tasks, record.settings, device=device, threads=threads)
         self._target = SuccessTarget(self._trainer, record.sensors)
-        self._seconds = 0.0
+        self._exploration = Exploration(self._trainer)
+        self._seconds = sum(guide.search_seconds for task in tasks for guide in task.guides)
+        self._search_steps = sum(task.search_steps for task in tasks)
         self._reached_target = False
         if newest := self._checkpoints.newest():
             self._restore(read_checkpoint(newest))
@@ -65,6 +73,7 @@ class Session:
             stopping = False
             while not (self.finished or stopping):
                 self._trainer.iterate()
+                self._exploration.record()
                 self._reached_target = self._target.is_reached()
                 self._seconds = time.perf_counter() - began
                 watcher(self._progress())
@@ -87,7 +96,8 @@ class Session:
         self._log.add(
             [
                 {"steps": steps, "level": level.key, "seconds": self._seconds, **metrics}
-                for level, metrics in levels
+                | {"explored_cells": self._exploration.count(number)}
+                for number, (level, metrics) in enumerate(levels)
             ]
         )
 
@@ -100,16 +110,17 @@ class Session:
             precision=self._trainer.precision,
             device=str(self._trainer.device),
         )
-        return Checkpoint(status, save_state(self._trainer))
+        return Checkpoint(status, save_state(self._trainer) | self._exploration.save())
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         load_state(self._trainer, checkpoint.arrays, checkpoint.status.steps)
+        self._exploration.load(checkpoint.arrays)
         self._seconds = checkpoint.status.seconds
         self._reached_target = checkpoint.status.reached_target
         self._target.next_check = checkpoint.status.next_check
 
     def _progress(self) -> Progress:
-        trainer = self._trainer
+        trainer, curriculum = self._trainer, self._trainer.curriculum
         rates = [trainer.recent.means(level)["success_rate"] for level in range(len(trainer.tasks))]
         known = [rate for rate in rates if rate is not None]
         return Progress(
@@ -120,4 +131,12 @@ class Session:
             success_rate=sum(known) / len(rates) if known else None,
             reached_target=self._reached_target,
             finished=self.finished,
+            search_steps=self._search_steps,
+            curriculum_start=float(curriculum.shares_left().mean()) if curriculum else None,
         )
+
+
+def _task(run: Run, level: LevelRecord, guided: bool) -> Task:
+    scenes = run.scenes(level)
+    guides = run.guides(level, len(scenes)) if guided else ()
+    return Task(level.key, scenes, level.objective, guides)

@@ -34,7 +34,8 @@ class Experiment:
 
 
 def read_experiment(path: Path, families: Sequence[Family]) -> Experiment:
-    table = _read_toml(path)
+    table = read_toml(path)
+    table.pop("sweep", None)  # It is for `obby sweep` alone.
     levels = table.pop("levels", {})
     if not isinstance(levels, dict) or not all(isinstance(own, dict) for own in levels.values()):
         raise UsageError(f"{path}: `levels` holds a table for each level, as in [levels.tower]")
@@ -90,7 +91,7 @@ def _given_by(settings: Training) -> Given:
     return {name: getattr(settings, name) for name in settings.model_fields_set}
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_FILE_BYTES + 1)

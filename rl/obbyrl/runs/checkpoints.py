@@ -74,15 +74,20 @@ class Checkpoints:
         # The milestone goes first: a run that is resumed from the latest would not come back to it.
         names = [f"step-{checkpoint.status.steps:014}.safetensors"] if milestone else []
         for name in [*names, LATEST]:
-            with replacing(self.folder / name) as scratch, scratch.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            write_durably(self.folder / name, data)
 
     def sweep(self) -> None:
         """Remove the scratch files that a killed process left."""
         for path in self.folder.glob(".partial-*"):
             path.unlink()
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """Whole or not at all, even if the power fails."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

@@ -2,6 +2,7 @@
 
 run.json
 levels/KEY/scenes.jsonl        a line for each variant
+levels/KEY/guides.jsonl        the curriculum's route through each
 levels/KEY/sources/
 policies/KEY/metrics.csv       and TensorBoard's events
 policies/KEY/checkpoints/
@@ -12,7 +13,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -24,13 +25,18 @@ from obbydsl.errors import ObbyError, UsageError
 from obbydsl.files import write_text
 from obbydsl.load import open_level
 from obbydsl.scene import Scene
+from obbyrl.curriculum import Guide
 from obbyrl.levels import Family
+from obbyrl.parsing import Model
 from obbyrl.runs.checkpoints import Checkpoints
 from obbyrl.runs.manifest import FORMAT, LevelRecord, Manifest, PolicyRecord
 
 MANIFEST = "run.json"
+SCENES = "scenes.jsonl"
+GUIDES = "guides.jsonl"
 LOCK = ".lock"
-STAGING = ".partial-levels"
+UNDER_WAY = ".partial-run"
+"""Marks a folder whose run is being created, so that what a killed process left can be cleared."""
 
 
 @dataclass(frozen=True)
@@ -45,15 +51,17 @@ class Run:
         """Start a run in a folder that is new or empty."""
         run = cls(folder, manifest)
         with _writing(folder):
-            _check_vacant(folder)
+            check_vacant(folder)
             folder.mkdir(parents=True, exist_ok=True)
             with run.locked():
-                _check_vacant(folder)
-                shutil.rmtree(folder / STAGING, ignore_errors=True)
+                check_vacant(folder)
+                (folder / UNDER_WAY).touch()
+                shutil.rmtree(folder / "levels", ignore_errors=True)
                 for family in families:
-                    _write_family(folder / STAGING / family.key, family)
-                (folder / STAGING).rename(folder / "levels")
+                    _write_family(folder / "levels" / family.key, family)
                 run.write_manifest()
+                for scratch in folder.glob(".partial-*"):
+                    scratch.unlink()
         return run
 
     @classmethod
@@ -67,29 +75,29 @@ class Run:
                 raise ObbyError(f"{folder} was written by a later version of obby: upgrade to it")
             return cls(Path(folder), Manifest.model_validate(fields))
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other processes from training here. The lock ends with its process."""
-        lock = FileLock(self.folder / LOCK, blocking=False)
-        with _writing(self.folder):
-            try:
-                lock.acquire()
-            except Timeout:
-                raise ObbyError(f"another process is training in {self.folder}") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return locked_folder(self.folder)
 
     def write_manifest(self) -> None:
         write_text(self.folder / MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")
 
     def scenes(self, level: LevelRecord) -> tuple[Scene, ...]:
         """A level's variants, exactly as they were trained on."""
-        path = self.folder / "levels" / level.key / "scenes.jsonl"
-        with _reading(path):
-            lines = [line for line in path.read_bytes().splitlines() if line.strip()]
-            return tuple(Scene.model_validate_json(line) for line in lines or [b""])
+        return _read_lines(self.folder / "levels" / level.key / SCENES, Scene)
+
+    def guides(self, level: LevelRecord, variants: int) -> tuple[Guide, ...]:
+        """The curriculum's routes through a level's variants."""
+        path = self.folder / "levels" / level.key / GUIDES
+        guides = _read_lines(path, Guide)
+        if len(guides) != variants:
+            raise ObbyError(f"{path} is damaged: it has {len(guides)} of {variants} routes")
+        return guides
+
+    def search_steps(self, policy: PolicyRecord) -> int:
+        """What finding the routes of a policy's curriculum took."""
+        levels = policy.levels if policy.settings.curriculum else ()
+        paths = (self.folder / "levels" / level.key / GUIDES for level in levels)
+        return sum(guide.search_steps for path in paths for guide in _read_lines(path, Guide))
 
     def rebuild(
         self, level: LevelRecord, params: Mapping[str, object], variants: Iterable[int]
@@ -108,27 +116,58 @@ class Run:
         return Checkpoints(self.policy_folder(policy) / "checkpoints")
 
 
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Keep other processes from training here. The lock ends with its process."""
+    lock = FileLock(folder / LOCK, blocking=False)
+    with _writing(folder):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ObbyError(f"another process is training in {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether it is new, empty, or holds only the start of a run that was never created."""
+    with _writing(folder):
+        names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if UNDER_WAY in names:
+        names = {name for name in names if not name.startswith(".partial-")} - {"levels"}
+    return names <= {LOCK}
+
+
 def unused_folder(name: str) -> Path:
     """`runs/NAME`, or else the first of `runs/NAME-2` and so on that is not there."""
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
     return next(path for each in names if not os.path.lexists(path := Path("runs", each)))
 
 
-def _check_vacant(folder: Path) -> None:
+def check_vacant(folder: Path) -> None:
     if (folder / MANIFEST).exists():
         raise UsageError(
             f"{folder} already holds a run: choose another folder, "
             f"or go on with `obby train --resume {folder}`"
         )
-    if folder.exists() and {path.name for path in folder.iterdir()} - {LOCK, STAGING}:
+    if not is_vacant(folder):
         raise UsageError(f"{folder} is not empty: a run needs a folder of its own")
 
 
 def _write_family(folder: Path, family: Family) -> None:
-    lines = [scene.model_dump_json() + "\n" for scene in family.scenes]
-    write_text(folder / "scenes.jsonl", "".join(lines))
+    for name, models in {SCENES: family.scenes, GUIDES: family.guides}.items():
+        if models:
+            write_text(folder / name, "".join(each.model_dump_json() + "\n" for each in models))
     for path, place in family.source_places().items():
         write_text(folder / place, family.sources[path])
+
+
+def _read_lines(path: Path, model: type[Model]) -> tuple[Model, ...]:
+    with _reading(path):
+        lines = [line for line in path.read_bytes().splitlines() if line.strip()]
+        return tuple(model.model_validate_json(line) for line in lines or [b""])
 
 
 @contextmanager

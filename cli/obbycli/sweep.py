@@ -1,0 +1,191 @@
+"""`obby sweep`."""
+
+import json
+import re
+import shlex
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from obbycli.options import DeviceOption, JsonOption, VariantsOption, parse_variants
+from obbycli.train import INTERRUPTED
+from obbydsl.errors import UsageError
+
+if TYPE_CHECKING:
+    from obbyrl.sweep import Grid, Resources, Result, Trial
+
+VALUE = re.compile(r'(?:"[^"]*"|\([^)]*\)|\[[^\]]*\]|[^,])+')
+"""Up to the next comma that is not in quotes or brackets."""
+
+
+def sweep(
+    levels: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="LEVEL_OR_SUITE...", help="Levels, folders or suites, or one experiment file."
+        ),
+    ] = None,
+    objectives: Annotated[
+        list[str] | None,
+        typer.Option("--objective", metavar="NAME[:K=V,...]", help="Repeat it for each one."),
+    ] = None,
+    seeds: Annotated[
+        str | None,
+        typer.Option("--seeds", metavar="A..B", help="A range, with B, or a list such as 1,2,5."),
+    ] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="Steps for each run, as in 500000 or 20M.")
+    ] = None,
+    stop_at: Annotated[
+        str | None, typer.Option(metavar="RATE", help="Stop each run at this success rate.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="NAME=A,B,...", help="Values of any `train` setting."),
+    ] = None,
+    params: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=A,B,...", help="Values of a `param`.")
+    ] = None,
+    variants: VariantsOption = None,
+    shared: Annotated[bool, typer.Option("--shared", help="One policy for all levels.")] = False,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file with a `sweep` table.")
+    ] = None,
+    plugins: Annotated[
+        list[Path] | None,
+        typer.Option("--plugin", metavar="FILE", help="A Python file for every worker to run."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The sweep's folder. By default, in runs/.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="The most runs at once.")] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="Cores for each run.")] = None,
+    device: DeviceOption = "auto",
+    gpu_share: Annotated[
+        float, typer.Option(metavar="SHARE", help="How much of a GPU each run gets.")
+    ] = 1.0,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on this running Ray cluster.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the runs.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train every combination of levels, objectives, seeds, settings and params.
+
+    Run it again to go on: finished runs are skipped, and unfinished ones resume.
+    """
+    from obbyrl import load_plugin
+    from obbyrl.sweep import Grid, Resources, plan_sweep, read_grid
+
+    resources = Resources(jobs, threads, device, gpu_share)
+    for plugin in plugins or ():
+        load_plugin(plugin)
+    if config is None and levels and len(levels) == 1 and levels[0].lower().endswith(".toml"):
+        config, levels = Path(levels[0]), None
+    named = {"steps": steps, "stop_at": stop_at, "seed": seeds}
+    assigned = [f"{name}={text}" for name, text in named.items() if text is not None]
+    assigned += [f"objective={objective}" for objective in objectives or ()]
+    grid = _overridden(
+        read_grid(config) if config else Grid(), [*assigned, *(settings or ())], params
+    )
+    grid = replace(
+        grid,
+        levels=levels or grid.levels,
+        variants=grid.variants if variants is None else parse_variants(variants),
+        shared=shared or grid.shared,
+    )
+    out = out or Path("runs", config.stem if config else "sweep")
+    trials = plan_sweep(grid, out)
+    if dry_run:
+        _print_plan(trials, as_json)
+    else:
+        _conclude(_train(trials, out, resources, plugins or [], ray), out, as_json)
+
+
+def _overridden(grid: "Grid", settings: list[str], params: list[str] | None) -> "Grid":
+    from obbyrl.parsing import parse_value
+    from obbyrl.sweep.grid import parse_numbers
+
+    axes: dict[str, list[Any]] = {
+        name: parse_numbers(texts, "--seeds") if name == "seed" else list(map(parse_value, texts))
+        for name, texts in _axes(settings, "--with").items()
+    }
+    return replace(
+        grid,
+        settings={**grid.settings, **axes},
+        params={**grid.params, **_axes(params or (), "--set")},
+    )
+
+
+def _axes(assignments: Iterable[str], option: str) -> dict[str, list[str]]:
+    """Commas part a name's values, and so does giving it again. An objective has its own commas."""
+    axes: dict[str, list[str]] = {}
+    for assignment in assignments:
+        name, _, text = map(str.strip, assignment.partition("="))
+        if not (name and text):
+            raise UsageError(f"{option} takes NAME=A,B,..., not `{assignment}`")
+        is_whole = (option, name) == ("--with", "objective")
+        axes.setdefault(name, []).extend(
+            [text] if is_whole else map(str.strip, VALUE.findall(text))
+        )
+    return axes
+
+
+def _train(
+    trials: Sequence["Trial"],
+    out: Path,
+    resources: "Resources",
+    plugins: list[Path],
+    ray: str | None,
+) -> list["Result"]:
+    from obbycli.sweep_display import SweepDisplay
+    from obbyrl.runs.folder import locked_folder
+    from obbyrl.sweep import local_workers, ray_workers, run_sweep
+
+    with ExitStack() as stack:
+        if ray is None:
+            hire = local_workers(resources, plugins)
+        else:
+            hire = stack.enter_context(ray_workers(ray, resources, plugins))
+        stack.enter_context(_stopping_in_order())
+        stack.enter_context(locked_folder(out))
+        return run_sweep(trials, hire, stack.enter_context(SweepDisplay(out, len(trials))))
+
+
+@contextmanager
+def _stopping_in_order() -> Iterator[None]:
+    """A scheduler's SIGTERM gives the workers time to save, as Ctrl-C does."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The same command goes on from here.", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGTERM, usual or signal.SIG_DFL)
+
+
+def _print_plan(trials: Sequence["Trial"], as_json: bool) -> None:
+    from obbyrl.sweep.dispatch import state_of
+
+    runs = [{"folder": str(trial.folder), "status": state_of(trial)} for trial in trials]
+    lines = [f"{run['status']:10}  {run['folder']}" for run in runs]
+    print(json.dumps({"runs": runs}, indent=2) if as_json else "\n".join(lines))
+
+
+def _conclude(results: Sequence["Result"], out: Path, as_json: bool) -> None:
+    statuses = [result.status for result in results]
+    if as_json:
+        print(json.dumps({"runs": list(map(asdict, results))}, indent=2, default=str))
+    else:
+        trained, skipped, failed = map(statuses.count, ("trained", "skipped", "failed"))
+        print(f"{trained} trained, {skipped} already finished, {failed} failed.")
+        if trained or skipped:
+            print(f"Compare them with: obby report {shlex.quote(str(out))}")
+    if "failed" in statuses:
+        raise typer.Exit(1)
