@@ -53,7 +53,7 @@ class Faces:
         if finish == Finish.LAVA:
             anywhere = mesh.quads + mesh.owners[:, None, None] * 7.3  # So no two pools look alike.
             self.data.active_texture_coordinates = lava_coordinates(anywhere).astype(np.float32)
-            texture = pv.numpy_to_texture(lava_image())
+            texture = pv.Texture(lava_image())  # type: ignore[no-untyped-call]
             texture.interpolate = texture.mipmap = True
             self.actor.texture = texture
 
@@ -113,10 +113,10 @@ def overlay_actors(overlay: Overlay, pixel: float) -> list[Any]:
         actors.append(colored_actor(data, np.rint(colors * 255).astype(np.uint8)))
         actors[-1].prop.line_width = max(1.0, (1.8 + 2.2 * overlay.weight) * pixel)
     if len(overlay.spots):
-        colors = np.tile(rgba(SPOT_COLOR), (len(overlay.spots), 1))
+        colors = np.tile(rgba(SPOT_COLOR, 0.55), (len(overlay.spots), 1))
         data = pv.PolyData(_lifted(overlay.spots))
         actors.append(colored_actor(data, np.rint(colors * 255).astype(np.uint8)))
-        actors[-1].prop.point_size = max(2.0, 5 * pixel)
+        actors[-1].prop.point_size = max(2.0, 4 * pixel)
     return actors
 
 

@@ -20,6 +20,7 @@ FRAMES_PER_SECOND = 25
 MAX_GIF_PIXELS = 1_000_000_000
 """A GIF is held in memory until it is whole."""
 MAX_CYCLE_SECONDS = 12.0
+PALETTE_SAMPLES = 8
 
 Frame = NDArray[np.uint8]
 
@@ -37,7 +38,11 @@ def save_movie(
         raise UsageError(f"{count:,} such frames are too many for a GIF: write an MP4, or less")
     rest = (frame_at(number / fps) for number in range(1, count))
     with replacing(path) as scratch:
-        (_write_gif if is_gif else _write_mp4)(first, rest, scratch, fps)
+        if is_gif:
+            times = np.linspace(0, (count - 1) / fps, min(count, PALETTE_SAMPLES))
+            _write_gif(first, rest, _palette([frame_at(time) for time in times]), scratch, fps)
+        else:
+            _write_mp4(first, rest, scratch, fps)
 
 
 def cycle_seconds(scene: Scene) -> float:
@@ -52,11 +57,21 @@ def cycle_seconds(scene: Scene) -> float:
     return min(slowest, MAX_CYCLE_SECONDS)
 
 
-def _write_gif(first: Frame, rest: Iterator[Frame], path: Path, fps: int) -> None:
-    # With one palette, what stands still does not flicker, and only changes are stored.
-    opening = Image.fromarray(first).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    frames = (_in_palette(frame, opening) for frame in rest)
-    _in_palette(first, opening).save(
+def _palette(samples: list[Frame]) -> Image.Image:
+    """One for all frames, so that nothing flickers: the commonest colours, and the widest range."""
+    pixels = Image.fromarray(np.concatenate(samples)[::3, ::3])
+    common = pixels.quantize(95, Image.Quantize.MEDIANCUT).getpalette() or []
+    varied = pixels.quantize(160, Image.Quantize.MAXCOVERAGE, kmeans=2).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(common + varied)
+    return palette
+
+
+def _write_gif(
+    first: Frame, rest: Iterator[Frame], palette: Image.Image, path: Path, fps: int
+) -> None:
+    frames = (_in_palette(frame, palette) for frame in rest)
+    _in_palette(first, palette).save(
         path, save_all=True, append_images=frames, duration=round(100 / fps) * 10, loop=0
     )
 

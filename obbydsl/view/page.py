@@ -14,7 +14,7 @@ from obbydsl.files import write_text
 from obbydsl.scene import Scene
 from obbydsl.view.framing import Angles, best_angles, course_points, overview
 from obbydsl.view.overlay import Overlay, Paths
-from obbydsl.view.stage import Stage
+from obbydsl.view.stage import Stage, quietly
 
 PAGE_SIZE = (1200, 900)
 REMOTE_ICONS = "https://kitware.github.io/vtk-js/icon/"
@@ -27,6 +27,7 @@ CAPTION_STYLE = (
 )
 
 
+@quietly()
 def save_page(scene: Scene, path: Path, *, paths: Paths = (), angles: Angles | None = None) -> None:
     """One HTML file, which needs no network. Writing it needs no OpenGL."""
     if not find_spec("trame_vtk"):

@@ -1,11 +1,13 @@
 """A level in 3D, in a PyVista plotter: on the screen, off it, or only to be exported."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyvista as pv
 from numpy.typing import ArrayLike, NDArray
-from vtkmodules.vtkCommonCore import vtkObject, vtkUnsignedCharArray
+from vtkmodules.vtkCommonCore import vtkLogger, vtkObject, vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkCellPicker
 
 from obbydsl.scene import Scene
@@ -27,7 +29,10 @@ FILL_LIGHT = (1.0, 0.15, -0.25)
 
 class Stage:
     def __init__(self, size: tuple[int, int], *, on_screen: bool = False) -> None:
-        self.plotter = _quiet_plotter(size, on_screen)
+        with quietly():
+            self.plotter: Any = pv.Plotter(
+                off_screen=not on_screen, window_size=list(size), lighting="none", notebook=False
+            )
         self.renderer: Any = self.plotter.renderer
         self.renderer.set_background(palette.SKY_BOTTOM, top=palette.SKY_TOP)
         for direction, intensity in ((SUN, 0.88), (FILL_LIGHT, 0.25)):
@@ -129,13 +134,14 @@ class Stage:
         self.plotter.close()
 
 
-def _quiet_plotter(size: tuple[int, int], on_screen: bool) -> Any:
+@contextmanager
+def quietly() -> Iterator[None]:
     """VTK warns of each kind of OpenGL that it tries in vain, such as X with no display."""
-    warns = vtkObject.GetGlobalWarningDisplay()
+    warns, verbosity = vtkObject.GetGlobalWarningDisplay(), vtkLogger.GetCurrentVerbosityCutoff()
     vtkObject.GlobalWarningDisplayOff()
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
     try:
-        return pv.Plotter(
-            off_screen=not on_screen, window_size=list(size), lighting="none", notebook=False
-        )
+        yield
     finally:
         vtkObject.SetGlobalWarningDisplay(warns)
+        vtkLogger.SetStderrVerbosity(verbosity)

@@ -99,10 +99,13 @@ def test_with_no_opengl_there_is_a_map_and_no_noise(tmp_path):
     bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     bare |= {"__EGL_VENDOR_LIBRARY_FILENAMES": "none", "GALLIUM_DRIVER": "none"}
     script = f"""
-import sys, obbydsl, obbydsl.view
+import importlib.util, pathlib, sys, obbydsl, obbydsl.view
 assert not {{"pyvista", "matplotlib", "warp"}} & set(sys.modules)
 print(obbydsl.view.save_picture(obbydsl.parse_level({COURSE!r}), "a.png", size=(320, 200)))
 assert not {{"pyvista", "warp"}} & set(sys.modules)
+if importlib.util.find_spec("trame_vtk"):
+    from obbydsl.view.page import save_page
+    save_page(obbydsl.parse_level({COURSE!r}), pathlib.Path("a.html"))
 """
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, env=bare, cwd=tmp_path, capture_output=True, text=True)
