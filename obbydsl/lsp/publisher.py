@@ -24,8 +24,10 @@ class _OpenFile:
     uri: str
     imports: frozenset[str] = frozenset()
     search: asyncio.Task[None] | None = None
-    answered: dict[str, list[Failure]] = field(default_factory=dict)
-    """The last scene whose search was finished, and what that found."""
+    found: dict[str, list[Failure]] = field(default_factory=dict)
+    """The last scene that was searched, and what has been found in it so far."""
+    answered: str | None = None
+    """That scene, once its search has finished."""
 
     def stop_search(self) -> None:
         if self.search:
@@ -85,8 +87,8 @@ class Publisher:
         if checked.imports & self._changed_during_check:
             return self._enqueue([file.uri])
         question = checked.question
-        self._publish(file, checked, file.answered.get(question or "", ()))
-        if self.searcher and question and question not in file.answered:
+        self._publish(file, checked, file.found.get(question or "", ()))
+        if self.searcher and question and question != file.answered:
             file.search = asyncio.create_task(self._search(file, checked, self.searcher, question))
 
     async def _search(
@@ -98,11 +100,12 @@ class Publisher:
             async with aclosing(searcher.failures(question)) as failures:
                 async for failure in failures:
                     found.append(failure)
+                    file.found, file.answered = {question: found}, None
                     self._publish(file, checked, found)
         except OSError as error:
             _log.error("could not search %s: %s", file.uri, error)
         else:
-            file.answered = {question: found}
+            file.found, file.answered = {question: found}, question
 
     def _publish(self, file: _OpenFile, checked: Checked, failures: Iterable[Failure]) -> None:
         found = [*checked.diagnostics, *map(checked.placed, failures)]
