@@ -70,7 +70,7 @@ def _explain(error: ValidationError) -> str:
     if "takes" in faults and faults["takes"]["type"] == "missing":
         return "is not a recording: it has no `takes`"
     for place in ("version", "scene.version"):
-        if place in faults:
+        if place in faults and isinstance(faults[place]["input"], int):
             return f"has {place} {faults[place]['input']!r:.20}, which needs a newer obby"
     place, fault = next(iter(faults.items()))
     return f"is not a valid recording: {f'at {place}: ' if place else ''}{fault['msg']}"

@@ -25,6 +25,7 @@ def test_it_survives_a_save_and_a_windows_editor(tmp_path):
     [
         ("[1,7,2,1]", "[1,8,2,1]", r"at takes\.0\.actions\.0\.1: .* 7"),
         ('"version":1', '"version":2', "version 2, which needs a newer obby"),
+        ('"version":1', '"version":"1"', "at version: Input should be 1"),
         ('"takes"', '"parts"', "is not a recording"),
         ("]}]}", "]", "Invalid JSON"),
     ],
