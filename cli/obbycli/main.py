@@ -16,6 +16,7 @@ from obbycli.import_ import import_
 from obbycli.play import play
 from obbycli.preview import preview
 from obbycli.replay import replay
+from obbycli.report import report
 from obbycli.sweep import sweep
 from obbydsl.errors import ObbyError, UsageError
 
@@ -39,6 +40,7 @@ app.command("compile")(compile_)
 app.command()(train.train)
 app.command("eval")(eval_)
 app.command()(sweep)
+app.command()(report)
 app.command("import")(import_)
 app.command()(export)
 

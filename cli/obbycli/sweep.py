@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 import signal
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,8 +84,9 @@ def sweep(
     from obbyrl.sweep import Grid, Resources, plan_sweep, read_grid
 
     resources = Resources(jobs, threads, device, gpu_share)
-    for plugin in plugins or ():
-        load_plugin(plugin)
+    with redirect_stdout(sys.stderr):
+        for plugin in plugins or ():
+            load_plugin(plugin)
     if config is None and levels and len(levels) == 1 and levels[0].lower().endswith(".toml"):
         config, levels = Path(levels[0]), None
     named = {"steps": steps, "stop_at": stop_at, "seed": seeds}
@@ -148,6 +150,7 @@ def _train(
     from obbyrl.sweep import local_workers, ray_workers, run_sweep
 
     with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news there.
         if ray is None:
             hire = local_workers(resources, plugins)
         else:

@@ -63,8 +63,7 @@ def _connect(address: str) -> Any:
     except ImportError as error:
         raise UsageError("a sweep on a cluster needs Ray: pip install 'obby[ray]'") from error
     try:
-        # Ray would print the workers' output on stdout, where only results belong.
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         raise ObbyError(f"cannot join the Ray cluster at {address}: {error}") from error
     return ray

@@ -1,0 +1,130 @@
+"""One run's part in a report: what its policy learned of one level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obbydsl.routes import RouteLabeller
+from obbydsl.scene import Scene
+from obbydsl.scene.training import MAX_ENTROPY
+from obbyrl.evaluation import Episode, Evaluation
+from obbyrl.evaluation.episodes import Player
+from obbyrl.evaluation.runs import load_policy
+from obbyrl.exploration import explored_cells
+from obbyrl.report.estimates import Numbers
+from obbyrl.runs import Run
+from obbyrl.runs.checkpoints import read_checkpoint
+from obbyrl.runs.manifest import LevelRecord, PolicyRecord
+from obbyrl.runs.metrics import Row, read_metrics
+
+ENTROPY_EDGES = np.linspace(0, MAX_ENTROPY, 31)
+PATHS_PER_CHECKPOINT = 5
+FINAL_PATHS = 60
+
+Path3D = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How policies are evaluated: the arguments of `obbyrl.evaluate`."""
+
+    episodes: int = 1000
+    dtw: str = "exact"
+    seed: int = 0
+    device: Any = "auto"
+
+
+@dataclass(frozen=True)
+class Source:
+    run: Run
+    policy: PolicyRecord
+    level: LevelRecord
+
+    @property
+    def seed(self) -> int:
+        return self.policy.settings.seed
+
+
+@dataclass(frozen=True)
+class Seed:
+    source: Source
+    figures: dict[str, float | None]
+    """By the keys of the measures. One that is not available is None."""
+    metrics: list[Row]
+    entropy_density: Numbers
+    """Of the visited states' entropies, between `ENTROPY_EDGES`."""
+
+    def curve(self, key: str) -> Numbers:
+        """(2, points) Steps, and a metric of training."""
+        points = [(row["steps"], row[key]) for row in self.metrics if row.get(key) is not None]
+        return np.array(points, dtype=float).reshape(-1, 2).T
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """What is drawn of one run, on its level's first variant."""
+
+    scene: Scene
+    seed: int
+    early_paths: list[tuple[Path3D, int]]
+    """From each checkpoint, with its number of steps."""
+    final_paths: list[tuple[Path3D, str | None]]
+    """From the last, with the route of each that succeeded."""
+    cells: Numbers | None
+    """As `explored_cells` gives them."""
+
+
+def measure_seed(source: Source, sampling: Sampling) -> Seed:
+    run, record, level = source.run, source.policy, source.level
+    policy, steps = load_policy(run, record, device=sampling.device)
+    scenes = run.scenes(level)
+    player = Player(scenes, record.sensors, max(sampling.episodes, len(scenes)), sampling.device)
+    episodes = player.play(policy, sampling.seed)
+    evaluation = Evaluation(level.name, record.key, steps, episodes, sampling.dtw)
+    rows = read_metrics(run.policy_folder(record))
+    metrics = [row for row in rows if row.get("level") == level.key and row.get("steps")]
+    entropies = np.concatenate([episode.entropies for episode in episodes]).sum(1, dtype=float)
+    density, _ = np.histogram(entropies.clip(0, MAX_ENTROPY), ENTROPY_EDGES, density=True)
+    return Seed(source, _figures(evaluation, entropies, metrics), metrics, density)
+
+
+def _figures(evaluation: Evaluation, entropies: Numbers, metrics: list[Row]) -> dict[str, Any]:
+    figures = evaluation.as_json()
+    heads = figures.pop("entropy")
+    first_success: Row = next((row for row in metrics if row.get("success_rate")), {})
+    return {
+        **figures,
+        "entropy": heads.pop("total"),
+        **{f"entropy_{head}": entropy for head, entropy in heads.items()},
+        **{f"entropy_moment_{power}": float(np.mean(entropies**power)) for power in (2, 3, 4)},
+        "explored_cells": metrics[-1].get("explored_cells") if metrics else None,
+        "cells_at_first_success": first_success.get("explored_cells"),
+    }
+
+
+def take_portrait(source: Source, sampling: Sampling) -> Portrait:
+    run, record = source.run, source.policy
+    checkpoints, scene = run.checkpoints(record), run.scenes(source.level)[0]
+    few = Player([scene], record.sensors, PATHS_PER_CHECKPOINT, sampling.device)
+    early = []
+    for number in range(1, len(checkpoints.milestones()) + 1):
+        policy, steps = load_policy(run, record, number, sampling.device)
+        episodes = few.play(policy, (sampling.seed + number) % 2**31)
+        early += [(episode.positions, steps) for episode in episodes]
+    policy, _ = load_policy(run, record, device=sampling.device)
+    final = Player([scene], record.sensors, FINAL_PATHS, sampling.device).play(
+        policy, sampling.seed
+    )
+    arrays = read_checkpoint(checkpoints.find(None)).arrays
+    cells = explored_cells(arrays, record.levels.index(source.level))
+    return Portrait(scene, source.seed, early, _with_routes(scene, final), cells)
+
+
+def _with_routes(scene: Scene, episodes: Sequence[Episode]) -> list[tuple[Path3D, str | None]]:
+    wins = [episode for episode in episodes if episode.won]
+    labels = RouteLabeller(scene).label_all((each.positions, each.ground) for each in wins)
+    routes = dict(zip(wins, map(str, labels), strict=True))
+    return [(episode.positions, routes.get(episode)) for episode in episodes]

@@ -1,0 +1,121 @@
+"""Everything that a report shows, measured from runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.scene import ObjectiveChoice
+from obbydsl.sim.device import resolve_device
+from obbyrl.evaluation.dtw import dtw_distance
+from obbyrl.evaluation.runs import MAX_EPISODES
+from obbyrl.hardware import torch_device
+from obbyrl.report import measures
+from obbyrl.report.estimates import Estimate, estimate
+from obbyrl.report.grouping import Group, find_runs, group_runs, label_groups
+from obbyrl.report.seeds import Portrait, Sampling, Seed, measure_seed, take_portrait
+
+
+@dataclass(frozen=True)
+class Configuration:
+    label: str
+    objective: ObjectiveChoice
+    traits: dict[str, Any]
+    seeds: Sequence[Seed]
+    portrait: Portrait
+    """Of its lowest seed, so that no picture is picked for its looks."""
+
+    def values(self, measure: measures.Measure) -> list[float | None]:
+        return [seed.figures[measure.key] for seed in self.seeds]
+
+    def estimate(self, measure: measures.Measure) -> Estimate | None:
+        return estimate(self.values(measure), measure.bounds)
+
+    def as_json(self) -> dict[str, Any]:
+        estimates = {measure.key: self.estimate(measure) for measure in measures.ALL}
+        runs = [
+            {"folder": str(seed.source.run.folder), "seed": seed.source.seed}
+            | {measure.key: seed.figures[measure.key] for measure in measures.ALL}
+            for seed in self.seeds
+        ]
+        return {
+            "label": self.label,
+            "objective": self.objective.model_dump(),
+            **{key: each and asdict(each) for key, each in estimates.items()},
+            "runs": runs,
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The configurations that were trained on one level."""
+
+    key: str
+    name: str
+    configurations: Sequence[Configuration]
+
+
+@dataclass(frozen=True)
+class Study:
+    levels: Sequence[Comparison]
+    sampling: Sampling
+    left_out: Sequence[str]
+    """Why each run that is not shown is not."""
+
+    def as_json(self) -> dict[str, Any]:
+        levels = [
+            {
+                "key": level.key,
+                "name": level.name,
+                "configurations": [each.as_json() for each in level.configurations],
+            }
+            for level in self.levels
+        ]
+        return {"levels": levels, "left_out": list(self.left_out)}
+
+
+def load_study(
+    folders: Sequence[str | Path],
+    *,
+    episodes: int = 1000,
+    dtw: str = "exact",
+    seed: int = 0,
+    device: Any = "auto",
+    watcher: Callable[[int, int], None] = lambda done, total: None,
+) -> Study:
+    """Evaluate the runs in some folders. `watcher` hears how many of them are done."""
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
+    dtw_distance(dtw)
+    torch_device(resolve_device(device))
+    sampling = Sampling(episodes, dtw, seed, device)
+    left_out: list[str] = []
+    grouped = group_runs(find_runs([Path(folder) for folder in folders]), left_out)
+    done, total = 0, sum(len(group.sources) for groups in grouped.values() for group in groups)
+    levels = []
+    for (key, name), groups in grouped.items():
+        configurations = []
+        for group, label in zip(groups, label_groups(groups), strict=True):
+            if configuration := _measure(group, label, sampling, left_out):
+                configurations.append(configuration)
+            watcher(done := done + len(group.sources), total)
+        if configurations:
+            levels.append(Comparison(key, name, configurations))
+    if not levels:
+        raise ObbyError("no run can be reported on: " + "; ".join(left_out))
+    return Study(levels, sampling, left_out)
+
+
+def _measure(
+    group: Group, label: str, sampling: Sampling, left_out: list[str]
+) -> Configuration | None:
+    seeds, portrait = [], None
+    for _, source in sorted(group.sources.items()):
+        try:
+            seed = measure_seed(source, sampling)
+            portrait = portrait or take_portrait(source, sampling)
+            seeds.append(seed)
+        except ObbyError as error:
+            left_out.append(str(error))
+    return portrait and Configuration(label, group.objective, group.traits, seeds, portrait)
