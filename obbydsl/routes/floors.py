@@ -129,7 +129,7 @@ def _passage_name(piece: BaseGeometry, barriers: Sequence[Barrier]) -> str | Non
 
 
 def _first_met(start: shapely.Point, reach: float, barriers: Sequence[Barrier]) -> str | None:
-    line = shapely.LineString([start, (reach, start.y)])
+    line = shapely.LineString([(start.x, start.y), (reach, start.y)])
     met = shapely.intersects([barrier.outline for barrier in barriers], line)
     found = itertools.compress(barriers, met)
     nearest = min(found, key=lambda barrier: start.distance(barrier.outline & line), default=None)

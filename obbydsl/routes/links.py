@@ -1,7 +1,9 @@
 """Which places lead to which, by the arithmetic of a jump."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import TypeAlias
 
 import networkx as nx
@@ -34,9 +36,13 @@ def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles |
     """Every step, jump and teleport between places that the spawn leads to."""
     links: Links = nx.DiGraph()
     links.add_nodes_from([*range(len(places)), FINISH])
-    for start, end, across in _near_pairs(places, body):
-        if _can_cross(places[start], places[end], across, body, obstacles):
-            _add(links, places, start, end, across)
+    for start, pairs in itertools.groupby(_near_pairs(places, body), key=itemgetter(0)):
+        here = places[start]
+        ends = {end: gap for _, end, gap in pairs if _can_cross(here, places[end], gap, body)}
+        blocked = _walled_off(here, ends, places, body, obstacles) if obstacles and ends else ()
+        for end, across in ends.items():
+            if end not in blocked:
+                _add(links, places, start, end, across)
     _add_teleports(links, places)
     for index, place in enumerate(places):
         if place.part.goal:
@@ -56,7 +62,7 @@ def distances(links: Links, spawn: int) -> tuple[dict[int, float], dict[int, flo
 
 
 def jumps(links: Links) -> list[Edge]:
-    return [(start, end) for start, end, gap in links.edges(data="gap") if gap > CRACK]
+    return [(start, end) for start, end, link in links.edges(data=True) if link["gap"] > CRACK]
 
 
 def spawn_of(places: Sequence[Place]) -> int:
@@ -85,7 +91,8 @@ def _near_pairs(places: Sequence[Place], body: Character) -> Iterator[tuple[int,
     """Pairs that may be within a jump, with the distance between them on the map."""
     tree = shapely.STRtree([place.outline for place in places])
     reach = np.array([_reach(place, body, -LONGEST_DROP) for place in places])
-    windows = shapely.box(*(shapely.bounds(tree.geometries) + np.outer(reach, [-1, -1, 1, 1])).T)
+    bounds = shapely.bounds(tree.geometries) + np.outer(reach, [-1, -1, 1, 1])
+    windows = np.asarray(shapely.box(*bounds.T))
     low, high, apex = np.array([(place.low, place.high, _apex(place, body)) for place in places]).T
     for first in range(0, len(places), BATCH):  # On the map, all of a tower's storeys are near.
         starts, ends = tree.query(windows[first : first + BATCH])
@@ -97,30 +104,37 @@ def _near_pairs(places: Sequence[Place], body: Character) -> Iterator[tuple[int,
         yield from sorted(zip(starts.tolist(), ends.tolist(), across.tolist(), strict=True))
 
 
-def _can_cross(
-    start: Place, end: Place, across: float, body: Character, obstacles: Obstacles | None
-) -> bool:
+def _can_cross(start: Place, end: Place, across: float, body: Character) -> bool:
     if start.part.teleport or (start.part.goal and not (end.part.goal and across < SEAM)):
         return False
     if start.solid is end.solid and start.patch == end.patch:
         return across < SEAM
-    if across > _reach(start, body, end.low - start.high):
-        return False
-    return across < SEAM or not obstacles or not _walled_off(start, end, across, body, obstacles)
+    return across <= _reach(start, body, end.low - start.high)
 
 
 def _walled_off(
-    start: Place, end: Place, across: float, body: Character, obstacles: Obstacles
-) -> bool:
-    feet, apex = start.high, _apex(start, body)
-    if not obstacles.walls(shapely.shortest_line(start.outline, end.outline), feet, apex):
-        return False
-    airspace = start.outline.buffer(across + SWERVE, 2) & end.outline.buffer(across + SWERVE, 2)
-    open_air = shapely.get_parts(
-        airspace - shapely.union_all(obstacles.walls(airspace, feet, apex))
-    )
-    joins = shapely.intersects(open_air, start.outline) & shapely.intersects(open_air, end.outline)
-    return not joins.any()
+    start: Place,
+    ends: dict[int, float],
+    places: Sequence[Place],
+    body: Character,
+    obstacles: Obstacles,
+) -> set[int]:
+    """Of some places, each with its distance, those to which no jump can bend past the walls."""
+    around = start.outline.buffer(max(ends.values()) + SWERVE, 1)
+    walls = obstacles.walls(around, start.high, _apex(start, body))
+    if walls.is_empty:
+        return set()
+    rooms = shapely.get_parts(around - walls)
+    open_air = shapely.union_all(rooms[shapely.intersects(rooms, start.outline)])
+    outlines = [places[end].outline for end in ends]
+    blocked = {*itertools.compress(ends, shapely.disjoint(open_air, outlines))}
+    screened = shapely.intersects(walls, shapely.shortest_line(start.outline, outlines))
+    for end in {*itertools.compress(ends, screened)} - blocked:
+        there, reach = places[end].outline, ends[end] + SWERVE
+        ways = shapely.get_parts(open_air & start.outline.buffer(reach, 1) & there.buffer(reach, 1))
+        if not np.any(shapely.intersects(ways, start.outline) & shapely.intersects(ways, there)):
+            blocked.add(end)
+    return {end for end in blocked if ends[end] >= SEAM}
 
 
 def _add(links: Links, places: Sequence[Place], start: int, end: int, across: float) -> None:
@@ -136,6 +150,7 @@ def _add_teleports(links: Links, places: Sequence[Place]) -> None:
     for index, place in enumerate(places):
         if place.part.teleport and place.part.teleport.to in names:
             links.add_edge(index, _middle_of(places, place.part.teleport.to), gap=0.0, length=0.0)
+    links.remove_edges_from(list(nx.selfloop_edges(links)))
 
 
 def _join_up(links: Links, places: Sequence[Place]) -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from obbydsl.routes.floors import course_direction, cut_floor
+from obbydsl.routes.floors import Direction, course_direction, cut_floor
 from obbydsl.routes.halves import EARLY, Plane, halfway_planes
 from obbydsl.routes.links import FINISH, Links, distances, link_places, spawn_of
-from obbydsl.routes.places import Obstacles, Place, is_used_by_touch, whole_places
+from obbydsl.routes.places import Obstacles, Place, whole_places
 from obbydsl.routes.solids import Solid, solid_of
 from obbydsl.routes.thinning import thin
 from obbydsl.scene import Character, Scene
@@ -51,24 +51,32 @@ def build_network(scene: Scene) -> Network:
 
 
 def _survey(solids: Sequence[Solid], body: Character) -> tuple[list[Place], Links]:
-    """Link whole parts to learn which way the course runs; then cut the floors, and link again."""
+    """The places and their links. To cut a floor, whole parts are linked first, for its bearing."""
     whole = whole_places(solids, body)
     obstacles = Obstacles(solids, body)
-    rough = link_places(whole, body, None)
-    from_spawn, to_goal = distances(rough, spawn_of(whole))
+    floors = (at for at, place in enumerate(whole) if place.is_floor)
+    cluttered = {at: found for at in floors if (found := obstacles.on_floor(whole[at]))}
+    travel = _travel(whole, link_places(whole, body, None)) if cluttered else {}
     places = []
-    for index, place in enumerate(whole):
-        is_floor = index in rough and place.solid.is_flat and not place.part.motions
-        in_the_way = obstacles.on_floor(place) if is_floor else []
-        if not in_the_way or is_used_by_touch(place.part):
+    for at, place in enumerate(whole):
+        if at in cluttered and at in travel:
+            pieces = cut_floor(place, cluttered[at], course_direction(place, travel[at]), body)
+            places += [place] if place.part.spawn and not pieces else pieces
+        else:
             places.append(place)
-            continue
-        before = min([index, *rough.predecessors(index)], key=from_spawn.__getitem__)
-        after = min([index, *rough.successors(index)], key=to_goal.__getitem__)
-        (x0, _, z0), (x1, _, z1) = whole[before].centre, whole[after].centre
-        pieces = cut_floor(place, in_the_way, course_direction(place, (x1 - x0, z1 - z0)), body)
-        places += pieces or [place] * place.part.spawn
     return places, link_places(places, body, obstacles)
+
+
+def _travel(places: Sequence[Place], links: Links) -> dict[int, Direction]:
+    """For each place, from where the course comes to where it goes."""
+    from_spawn, to_goal = distances(links, spawn_of(places))
+    travel = {}
+    for at in set(links) - {FINISH}:
+        before = min([at, *links.predecessors(at)], key=from_spawn.__getitem__)
+        after = min([at, *links.successors(at)], key=to_goal.__getitem__)
+        (x0, _, z0), (x1, _, z1) = places[before].centre, places[after].centre
+        travel[at] = x1 - x0, z1 - z0
+    return travel
 
 
 def _merge(links: Links, spawn: int) -> tuple[dict[int, int], list[set[int]]]:
@@ -76,11 +84,12 @@ def _merge(links: Links, spawn: int) -> tuple[dict[int, int], list[set[int]]]:
 
     What no route can bypass is merged, and so is each chain with no fork: that is a branch.
     """
-    plan = nx.Graph(links.edges)
+    plan: nx.Graph[int] = nx.Graph(links.edges)
     groups = nx.utils.UnionFind(links)
     for ends in nx.bridges(plan):
         groups.union(*ends)
-    joined = nx.MultiGraph((groups[a], groups[b]) for a, b in plan.edges if groups[a] != groups[b])
+    joined: nx.MultiGraph[int] = nx.MultiGraph()
+    joined.add_edges_from((groups[a], groups[b]) for a, b in plan.edges if groups[a] != groups[b])
     plain = {group for group, degree in joined.degree if degree == 2}
     plain -= {groups[spawn], groups[FINISH]}
     for ends in joined.subgraph(plain).edges():

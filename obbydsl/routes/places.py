@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from obbydsl.compile.reach import TOUCH
@@ -35,6 +37,11 @@ class Place:
     @property
     def name(self) -> str:
         return self.passage or self.part.name
+
+    @property
+    def is_floor(self) -> bool:
+        """Whether it is flat and still, so that obstacles can divide it."""
+        return self.solid.is_flat and not (self.part.motions or is_used_by_touch(self.part))
 
     @cached_property
     def centre(self) -> Vec3:
@@ -76,34 +83,29 @@ class Obstacles:
         self._body = body
         self._solids = [solid for solid in solids if _may_obstruct(solid)]
         outlines = [solid.outline for solid in self._solids]
-        self.clearance = min(body.size[0], body.size[2]) / 2
-        self._grown = shapely.buffer(outlines, self.clearance, join_style="mitre")
+        self._grown = shapely.buffer(outlines, min(body.size[::2]) / 2, join_style="mitre")
         self._tree = shapely.STRtree(self._grown)
+        self._bottoms = np.array([solid.bottom for solid in self._solids])
+        self._tops = np.array([solid.top for solid in self._solids])
+        self._kills = np.array([solid.part.kill for solid in self._solids])
 
     def on_floor(self, floor: Place) -> list[tuple[Solid, BaseGeometry]]:
         """What would kill a character that stood on the floor, or is too tall to jump onto."""
-        return [
-            (solid, grown)
-            for solid, grown in self._meeting(floor.outline)
-            if solid.bottom < floor.high + self._body.size[1]
-            and solid.top > floor.high + (-TOUCH if solid.part.kill else self._climb)
-        ]
+        near = self._in_the_way(floor.outline, floor.high)
+        climb = max(self._body.jump_height, self._body.step_height)
+        near = near[self._tops[near] > floor.high + np.where(self._kills[near], -TOUCH, climb)]
+        near = near[shapely.intersects(self._grown[near], floor.outline)]
+        return [(self._solids[index], self._grown[index]) for index in near]
 
-    def walls(self, area: BaseGeometry, feet: float, apex: float) -> list[BaseGeometry]:
-        """What a jump from this height can pass neither over nor under."""
-        return [
-            grown
-            for solid, grown in self._meeting(area)
-            if solid.bottom < feet + self._body.size[1] and solid.top > feet + apex + TOUCH
-        ]
+    def walls(self, area: BaseGeometry, feet: float, apex: float) -> BaseGeometry:
+        """What stands near an area that a jump from this height can pass neither over nor under."""
+        near = self._in_the_way(area, feet)
+        return shapely.union_all(self._grown[near[self._tops[near] > feet + apex + TOUCH]])
 
-    @property
-    def _climb(self) -> float:
-        return max(self._body.jump_height, self._body.step_height)
-
-    def _meeting(self, area: BaseGeometry) -> list[tuple[Solid, BaseGeometry]]:
-        found = sorted(self._tree.query(area, predicate="intersects"))
-        return [(self._solids[index], self._grown[index]) for index in found]
+    def _in_the_way(self, area: BaseGeometry, feet: float) -> NDArray[np.intp]:
+        """What is near an area, and too low to walk under."""
+        near = self._tree.query(area)
+        return np.sort(near[self._bottoms[near] < feet + self._body.size[1]])
 
 
 def _may_obstruct(solid: Solid) -> bool:

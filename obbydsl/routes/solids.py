@@ -47,12 +47,12 @@ def solid_of(number: int, part: Part) -> Solid:
     corners = np.array(part.corners)
     upright = abs(rotation_matrix(part.rotation)[1][1]) > 0.99
     is_round = part.shape == "ball" or (part.shape == "cylinder" and upright)
-    points = _swept(_drum(part, corners) if is_round else corners, part)
+    points = _swept(_drum(part) if is_round else corners, part)
     footing = _swept(_footing(part, corners), part)
     return Solid(
         number,
         part,
-        outline=shapely.convex_hull(shapely.linestrings(points[:, ::2])),
+        outline=shapely.LineString(points[:, ::2]).convex_hull,
         bottom=points[:, 1].min(),
         top=points[:, 1].max(),
         lowest_footing=footing[:, 1].min(),
@@ -65,12 +65,12 @@ def _footing(part: Part, corners: Points) -> Points:
     return corners[np.argsort(corners[:, 1])[4:]]
 
 
-def _drum(part: Part, corners: Points) -> Points:
+def _drum(part: Part) -> Points:
     """Points around the top and the bottom of an upright round part."""
     angles = np.linspace(0, math.tau, 16, endpoint=False)
     ring = part.size[0] / 2 * np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)])
     rise = np.array([0, part.size[1] / 2, 0])
-    return np.concatenate([ring - rise, ring + rise]) + corners.mean(axis=0)
+    return np.add(np.concatenate([ring - rise, ring + rise]), part.position, dtype=np.float64)
 
 
 def _swept(points: Points, part: Part) -> Points:

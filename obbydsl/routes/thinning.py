@@ -4,7 +4,9 @@ No step here ever cuts a place off from the spawn or from the goal.
 """
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import networkx as nx
 
@@ -32,11 +34,15 @@ def thin(links: Links, places: Sequence[Place], spawn: int) -> None:
 def _hops(links: Links) -> Iterator[Edge]:
     """Jumps that two shorter ones can replace."""
     gaps = {place: {end: link["gap"] for end, link in links[place].items()} for place in links}
+    nearest = {place: sorted(onward.items(), key=itemgetter(1)) for place, onward in gaps.items()}
     for start, end in jumps(links):
-        gap = gaps[start][end]
-        spans = (max(first, gaps[stop].get(end, gap)) for stop, first in gaps[start].items())
-        if any(longer <= HOP * gap for longer in spans):
-            yield start, end
+        longest = HOP * gaps[start][end]
+        for stop, first in nearest[start]:
+            if first > longest:
+                break
+            if gaps[stop].get(end, math.inf) <= longest:
+                yield start, end
+                break
 
 
 def _idle_jumps(links: Links, spawn: int) -> Iterator[Edge]:

@@ -5,15 +5,11 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-import warp as wp
-
 from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabel, RouteLabeller, RouteTracker
-from obbydsl.routes.kernels.follow import RouteTable, follow_route
 from obbydsl.scene import Constraints, Scene
-from obbydsl.sim.kernels.state import Ref, World, feet
 from obbydsl.solve.answer import Answer, Budget, answer_of, default_constraints
-from obbydsl.solve.kernels.tags import Tag
+from obbydsl.solve.kernels.route_tags import tag_by_route
 from obbydsl.solve.route import ReplayError, Route
 from obbydsl.solve.search import Search, Tagger
 
@@ -27,12 +23,6 @@ ROAMING_PER_ROUTE = 20_000
 
 PATIENCE = 0.2
 """The share of a budget in seconds to spend on looking for one more route."""
-
-
-@wp.func(inline=True)
-def tag_by_route(world: Ref[World], before: wp.vec3, tag: Tag, table: RouteTable) -> Tag:
-    state = follow_route(table, int(tag.key), feet(world), world.character.ground)
-    return Tag(wp.uint64(state), tag.note, state < 0)
 
 
 def find_routes(

@@ -126,7 +126,7 @@ def test_the_air_above_a_roof_is_not_that_of_the_floor_under_it():
         """
     labeller = RouteLabeller(parse_level(POOLS + roof))
     assert "right of east" in walk(labeller, *up(RIGHT))
-    assert walk(labeller, *up(RIGHT), height=7.5, ground=-1) == "roof"
+    assert "then roof" in walk(labeller, *up(RIGHT), height=7.5, ground=-1)
 
 
 def test_gates_override_the_layout():

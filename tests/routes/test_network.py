@@ -21,6 +21,7 @@ ONE_ROUTE = {
     "a floor of tiles": """spawn
         for i in range(36) { block { at: (i % 6 * 4 - 10, 0, i // 6 * -4 - 6) } }
         goal { at: (0, 0, -32) }""",
+    "a teleporter to itself": "spawn\nblock pad { teleport { to: pad } }\ngoal",
     "a dead end": HUB + """block { from: hub, turn: 90deg, ahead: 4, size: (4, 1, 30) }
         goal { from: hub, ahead: 4 }""",
     "a hurdle of lava": FLOOR + "lava { on: floor, size: (20, 1, 1) }\ngoal",

@@ -23,13 +23,13 @@ def beside(column):
 STAGES = {
     "two_bridges": [across("plank", "stone[1]")],
     "high_road": [["on: low_road, size: (8, 3, 1)", "on: high_road, size: (30, 8, 1)"]],
-    "ferry_or_bridge": [[*across("span"), "on: ferry.deck, ahead: 10, size: (16, 8, 1)"]],
+    "ferry_or_bridge": [[*across("bridge"), "on: ferry.deck, ahead: 10, size: (16, 8, 1)"]],
     "trident": [across("lane[0]", "lane[1]", "lane[2]")],
     "delta": [across("mouth[0][0]", "mouth[0][1]", "mouth[1][0]", "mouth[1][1]")],
     "colonnade": [beside(column) for column in range(3)],
     "crossings": [
         across(*(f"{river}.bridge[{i}]" for i in range(count)))
-        for river, count in [("first", 2), ("second", 3), ("third", 4)]
+        for river, count in [("first", 2), ("second", 3), ("third", 2), ("fourth", 2)]
     ],
 }
 
