@@ -36,7 +36,7 @@ class Stage:
         self.renderer: Any = self.plotter.renderer
         self.renderer.set_background(palette.SKY_BOTTOM, top=palette.SKY_TOP)
         for direction, intensity in ((SUN, 0.88), (FILL_LIGHT, 0.25)):
-            self.renderer.add_light(
+            self.plotter.add_light(
                 pv.Light(position=direction, light_type="scene light", intensity=intensity)
             )
         self.window.SetMultiSamples(4 if on_screen else 0)
