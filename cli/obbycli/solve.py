@@ -1,5 +1,7 @@
 """`obby solve`: search for a route through a level."""
 
+import atexit
+import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +17,7 @@ from obbycli.options import (
     VariantOption,
     parse_params,
 )
+from obbydsl.budgets import DEFAULT_SECONDS
 from obbydsl.errors import UsageError
 
 if TYPE_CHECKING:
@@ -28,7 +31,7 @@ def solve(
     level: LevelArgument,
     budget: Annotated[
         float, typer.Option(metavar="SECONDS", help="Give up after searching for this long.")
-    ] = 30.0,
+    ] = DEFAULT_SECONDS,
     routes: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Find up to this many distinct routes.")
     ] = None,
@@ -61,10 +64,14 @@ def solve(
     as_json: JsonOption = False,
 ) -> None:
     """Search for a route from the spawn to the goal. Exits with 1 if none is found."""
+    _spare_the_collector()
     from obbydsl import solve as solver
     from obbydsl.load import load_level
+    from obbydsl.lookup import find_level
     from obbydsl.solve.report import answer_json, answer_lines
 
+    if out and out.resolve() == find_level(level).resolve():
+        raise UsageError(f"saving the route to {out} would overwrite the level itself")
     scene = load_level(level, params=parse_params(assignments), variant=variant)
     constraints = _constraints(avoid or [], via or [], jumps, within, unconstrained)
     if routes is None:
@@ -86,6 +93,12 @@ def solve(
         if out:
             typer.echo(f"Saved to {out}." if answer.solved else f"Nothing was saved to {out}.")
     raise typer.Exit(0 if answer.solved else 1)
+
+
+def _spare_the_collector() -> None:
+    """Warp's import makes many objects that all stay alive. Scanning them is wasted time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _constraints(

@@ -20,12 +20,11 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
+from obbydsl.budgets import DEFAULT_STEPS
 from obbydsl.diagnostics import LevelError
 
 if TYPE_CHECKING:
     from obbydsl.load import Level
-
-DEFAULT_STEPS = 10_000_000
 
 
 @dataclass(frozen=True)

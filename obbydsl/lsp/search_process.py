@@ -11,13 +11,14 @@ from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
 
+from obbydsl.budgets import DEFAULT_STEPS
 from obbydsl.diagnostics import MAX_DIAGNOSTICS
 from obbydsl.errors import ObbyError
 from obbydsl.lsp.searcher import Failure, Reply
 from obbydsl.lsp.stdio import private_output
 from obbydsl.scene import Constraints, Expectation, Scene
 from obbydsl.sim.device import usable_cores
-from obbydsl.solve.expectations import DEFAULT_STEPS, Finding, each_finding
+from obbydsl.solve.expectations import Finding, each_finding
 
 _NICENESS = 5
 

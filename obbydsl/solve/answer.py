@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from obbydsl.budgets import DEFAULT_SECONDS
 from obbydsl.errors import UsageError
 from obbydsl.scene import Constraints, Scene
 from obbydsl.solve.reach import DeadEnd, Reach, find_dead_end, reach_of
 from obbydsl.solve.route import Route
 from obbydsl.solve.search import Search
-
-DEFAULT_SECONDS = 20.0
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ def new_rollouts(rows: int, length: int, slots: int, seed: int, device: Any) -> 
     return rollouts
 
 
+def blank_rows(struct: Any, count: int) -> Any:
+    """Zeros on the host, with the layout of a Warp struct."""
+    return np.zeros(count, dtype=struct.numpy_dtype())
+
+
 def _put_first(array: Any, rows: NDArray[Any]) -> None:
     array[: len(rows)].assign(rows)
 
@@ -141,7 +146,7 @@ class Archive:
 
     def start_sweep(self, way: Way, ticks_per_action: int) -> None:
         """Have the next rounds go along a way, once, in search of short cuts."""
-        guide = np.zeros(len(way.cells), dtype=kernels.GuidePoint.numpy_dtype())
+        guide = blank_rows(kernels.GuidePoint, len(way.cells))
         guide["cell"], guide["tick"] = way.cells, way.steps * ticks_per_action
         _put_first(self.tables.guide, guide)
         self.counts[kernels.GUIDE_LENGTH] = len(guide)
@@ -149,11 +154,11 @@ class Archive:
         self._send_counts()
 
     def _plant(self, start: Snapshot, spawn: int) -> None:
-        cell = np.zeros(1, dtype=kernels.Cell.numpy_dtype())
+        cell = blank_rows(kernels.Cell, 1)
         cell["link"] = NONE
         cell["progress"]["footing"] = spawn
         _put_first(self.tables.cells, cell)
-        _put_first(self.tables.places, np.zeros(1, dtype=kernels.Place.numpy_dtype()))
+        _put_first(self.tables.places, blank_rows(kernels.Place, 1))
         for places in (self.tables.news, self.tables.firsts):
             _put_first(places, np.zeros(1, dtype=np.int32))
         _put_first(self.tables.states.characters, start.characters)

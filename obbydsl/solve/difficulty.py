@@ -5,7 +5,8 @@ tried early and late, and judged at the timing that leaves the most room for err
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from obbydsl.errors import UsageError
 from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.solve.answer import Answer, solve
-from obbydsl.solve.pieces import cut
+from obbydsl.solve.pieces import Piece, cut
 from obbydsl.solve.route import Route
 from obbydsl.solve.tries import OFFSETS, try_pieces
 
@@ -112,10 +113,29 @@ def _rate(scene: Scene, route: Route, noise: float) -> Difficulty:
             window=longest_run(survived) / TICKS_PER_SECOND,
             survival=best_survival(survived, noise * TICKS_PER_SECOND),
         )
-        for piece, survived in zip(cut_route.pieces, try_pieces(scene, cut_route), strict=True)
-        if piece.is_jump or not survived.all()
+        for piece, survived in _risks(cut_route.pieces, try_pieces(scene, cut_route))
     ]
-    return Difficulty(tuple(hurdles), noise)
+    return Difficulty(tuple(sorted(hurdles, key=lambda hurdle: hurdle.seconds)), noise)
+
+
+def _risks(
+    pieces: list[Piece], results: Iterable[NDArray[np.bool_]]
+) -> list[tuple[Piece, NDArray[np.bool_]]]:
+    """Leave out the safe dashes, and join those with no safe moment between them."""
+    risks: list[tuple[Piece, NDArray[np.bool_]]] = []
+    for piece, survived in zip(pieces, results, strict=True):
+        if not piece.is_jump and survived.all():
+            continue
+        if (
+            risks
+            and not (piece.is_jump or risks[-1][0].is_jump)
+            and risks[-1][0].end == piece.start
+        ):
+            first, so_far = risks.pop()
+            piece = replace(piece, start=first.start, start_part=first.start_part)
+            survived = survived & so_far
+        risks.append((piece, survived))
+    return risks
 
 
 def best_survival(survived: NDArray[np.bool_], noise_ticks: float) -> float:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from obbydsl.budgets import DEFAULT_STEPS
 from obbydsl.scene import Expectation, Scene, Source
 from obbydsl.solve.answer import Answer, solve
 from obbydsl.solve.route import Route
 
-DEFAULT_STEPS = 10_000_000
 MOST_PARTS_NAMED = 8
 MOST_ROUTES_NAMED = 6
 

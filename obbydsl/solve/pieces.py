@@ -13,7 +13,7 @@ from obbydsl.scene.base import MAX_SECONDS
 from obbydsl.sim import Simulator, Snapshot
 from obbydsl.solve.route import Route, actions_toward, support_of
 
-DASH_TICKS = 60
+DASH_TICKS = 12
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class CutRoute:
     states: Snapshot
     """Before each tick, and after the last."""
     pieces: list[Piece]
+    """The jumps in order, and then the dashes."""
 
 
 def tick_by_tick(scene: Scene) -> Scene:
@@ -50,7 +51,7 @@ def cut(route: Route) -> CutRoute:
     if any(changes(part) for part in route.scene.parts):
         pieces += list(_dashes(pieces, support, route.scene))
     moves = np.repeat(route.moves, route.scene.ticks_per_action)
-    return CutRoute(moves, states, sorted(pieces, key=lambda piece: piece.start))
+    return CutRoute(moves, states, pieces)
 
 
 def _state_at_each_tick(route: Route) -> Snapshot:

@@ -41,7 +41,7 @@ class Route:
         """(steps,) The actions as the search's moves, which do not depend on the heading."""
         moving, direction, _, jump = self.actions.T
         directions = (self.states.characters["heading"][1:] + 2 * direction) % HEADINGS
-        return np.where(moving, directions, STILL) | JUMP * jump
+        return np.asarray(np.where(moving, directions, STILL) | JUMP * jump)
 
     @property
     def path(self) -> NDArray[np.float32]:
@@ -78,7 +78,7 @@ class Route:
 
 def feet_of(characters: NDArray[Any], scene: Scene) -> NDArray[np.float32]:
     drop = np.array([0, scene.character.size[1] / 2, 0], dtype=np.float32)
-    return characters["origin"] + (characters["position"] - drop)
+    return np.asarray(characters["origin"] + (characters["position"] - drop))
 
 
 def support_of(characters: NDArray[Any]) -> NDArray[np.int32]:

@@ -12,6 +12,7 @@ from obbydsl.diagnostics import did_you_mean
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import Constraints, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
+from obbydsl.solve.archive import blank_rows
 from obbydsl.solve.kernels.rules import Leg, Rules
 
 UNLIMITED = 2**31 - 1
@@ -66,7 +67,7 @@ class RuleBook:
 
     def upload(self, device: Any) -> Any:
         names = [waypoint.part for waypoint in self.constraints.via]
-        legs = np.zeros(len(names) + 1, dtype=Leg.numpy_dtype())
+        legs = blank_rows(Leg, len(names) + 1)
         legs["mark"] = np.array([*(self.mark_of[name] for name in names), 0], dtype=np.uint64)
         legs["part"] = [*(self._numbers[name] for name in names), NONE]
         legs["most_jumps"] = self.jump_caps

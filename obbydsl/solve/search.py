@@ -29,7 +29,7 @@ STEPS_PER_CELL = 300
 """After this many steps for each cell, the search has seen what cells of this size can show."""
 
 SWEEP_INTERVAL = 100_000
-SWEEP_INTERVAL_PER_CELL = 3000
+SWEEP_INTERVAL_PER_CELL = 2000
 """In steps. With these, about a quarter of a long search goes into sweeps."""
 
 MOST_SWEEPS = 4

@@ -30,7 +30,8 @@ def try_pieces(scene: Scene, route: CutRoute) -> Iterator[NDArray[np.bool_]]:
     for first in range(0, len(route.pieces), PIECES_AT_ONCE):
         pieces = route.pieces[first : first + PIECES_AT_ONCE]
         survived = _Tries(compiled, route, pieces).run()
-        yield from survived.reshape(len(pieces), STYLES, len(OFFSETS)).any(axis=1)
+        for styles in survived.reshape(len(pieces), STYLES, len(OFFSETS)):
+            yield np.logical_or(*styles)
 
 
 class _Tries:
@@ -85,7 +86,7 @@ class _Tries:
         angles = np.radians(self._scene.character.heading + self._approach * 360 / HEADINGS)
         characters["position"][:, 0] += np.sin(angles) * back
         characters["position"][:, 2] += np.cos(angles) * back
-        characters["tick"] = np.maximum(characters["tick"] + offsets * ~self._is_jump, 0)
+        characters["tick"] += offsets * ~self._is_jump
         return starts
 
     def _choose_moves(self, ticks: NDArray[np.int64], characters: NDArray[Any]) -> NDArray[Any]:
@@ -121,4 +122,4 @@ class _Tries:
         onward = np.where(
             self._start_part == self._end_part, high_enough & (left <= gone), elsewhere
         )
-        return np.where(self._is_jump, onward, high_enough)
+        return np.asarray(np.where(self._is_jump, onward, high_enough))

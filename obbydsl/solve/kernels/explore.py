@@ -118,6 +118,10 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
         row = first_row + wp.tid()
         base = row * STATES_PER_ROLLOUT
         order = rollouts.orders[row]
+        summary = Summary(rollouts.summaries[row].felt, 0, 0)
+        rollouts.summaries[row] = summary
+        if order.cell == NONE:
+            return
         copy_world(archive.states, order.cell, rollouts.states, base + LIVE)
         world = open_world(model, rollouts.states, base + LIVE, wp.static(features))
         progress = archive.cells[order.cell].progress
@@ -126,7 +130,6 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
         if order.toward != NONE:
             make_for(world, archive, order.toward, pilot, dice)
 
-        summary = Summary(rollouts.summaries[row].felt, 0, 0)
         end_tick = world.character.tick + ROLLOUT_TICKS + pilot.pause * world.level.ticks_per_action
         previous_key = archive.cells[order.cell].key
         finds = int(0)

@@ -4,7 +4,7 @@ import warp as wp
 
 from obbydsl.compile.layout import NONE
 from obbydsl.sim.kernels.state import Ref
-from obbydsl.solve.kernels.archive import CELLS, FIRSTS, GUIDE_LENGTH, NEWS, Archive
+from obbydsl.solve.kernels.archive import CELLS, FIRSTS, GUIDE_LENGTH, GUIDE_WAITS, NEWS, Archive
 from obbydsl.solve.kernels.chance import Dice, new_dice, roll, roll_below
 from obbydsl.solve.kernels.rollouts import Order, Rollouts
 from obbydsl.solve.kernels.sweep import advance_sweep, cut_across
@@ -28,6 +28,9 @@ FRONTIER = 16.0
 
 CHOICE_VISITS = 2
 """Starting from a cell counts for this many passages through it."""
+
+SWEEP_THINNING = 3
+"""While a sweep goes well, one rollout in this many is enough."""
 
 
 @wp.func
@@ -101,7 +104,9 @@ def plan_round(archive: Archive, rollouts: Rollouts, turn: int) -> None:
     if archive.counts[GUIDE_LENGTH] > 0:
         advance_sweep(archive)
     for row in range(rollouts.orders.shape[0]):
-        if archive.counts[GUIDE_LENGTH] > 1:
+        if archive.counts[GUIDE_LENGTH] <= 1:
+            rollouts.orders[row] = roam(archive, dice)
+        elif row % SWEEP_THINNING == 0 or archive.counts[GUIDE_WAITS] > 0:
             rollouts.orders[row] = cut_across(archive, dice)
         else:
-            rollouts.orders[row] = roam(archive, dice)
+            rollouts.orders[row] = Order(NONE, NONE, NONE)

@@ -18,7 +18,7 @@ STATES_PER_ROLLOUT = MAX_FINDS + 2
 class Order:
     """Where a rollout starts."""
 
-    cell: int
+    cell: int  # NONE to sit this round out.
     link: int
     toward: int  # A cell to make for, or NONE to roam.
 

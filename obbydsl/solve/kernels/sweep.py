@@ -21,7 +21,7 @@ SIGHT = 32
 LOST_LEAD = 30
 """In ticks. A sweep that loses this much of its lead tries the same stretch again."""
 
-MOST_WAITS = 4
+MOST_WAITS = 5
 
 # The shares of rollouts that start from a place's best state, and from another early one.
 # The rest start from the guide's own cell.
