@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from obbydsl.scene.training import MAX_ENTROPY
 from obbydsl.view.palette import INK
@@ -47,8 +47,8 @@ def _dot_plot(configurations: Configurations, shown: Sequence[Measure]) -> Figur
         axes.set_title(measure.title)
         axes.grid(axis="x")
         axes.tick_params(left=False)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        top = 1.0 if measure is measures.SUCCESS else max(axes.dataLim.x1, 1.0)
+        axes.xaxis.set_major_locator(style.round_ticks())
+        top = 1.0 if measure is measures.SUCCESS else max(axes.dataLim.x1, 2.0)
         axes.set_xlim(-0.04 * top, 1.06 * top)
         if measure is measures.SUCCESS:
             axes.set_xticks([0, 0.5, 1])
@@ -94,7 +94,8 @@ def curves(configurations: Configurations) -> Figure:
 
 def _key_columns(configurations: Configurations) -> int:
     widest = max(len(each.label) for each in configurations) + len("-----   ")
-    return int(style.WIDTH * style.CHARACTERS_PER_INCH // widest) or 1
+    most = int(style.WIDTH * style.CHARACTERS_PER_INCH // widest) or 1
+    return math.ceil(len(configurations) / math.ceil(len(configurations) / most))
 
 
 def _curve_rows(configurations: Configurations) -> list[Configurations]:
@@ -128,7 +129,7 @@ def _draw_curves(axes: Axes, configurations: Configurations, measure: Measure) -
         axes.tick_params(labelbottom=False, labelleft=False)
     axes.set(title=measure.title, xlabel="Steps", xlim=(0, None))
     axes.grid()
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(style.round_ticks())
     axes.xaxis.set_major_formatter(style.step_ticks())
     if measure is measures.SUCCESS:
         axes.set_ylim(0, 1.02)
@@ -155,8 +156,9 @@ def entropy_histograms(configurations: Configurations) -> Figure:
     figure.supxlabel("A state's entropy (nats)", fontsize="medium")
     key = [Patch(color=style.COLORS[0], alpha=0.65, linewidth=0, label="Visited states")]
     if drawn:
-        key.append(Line2D([], [], color=INK, linewidth=0.9, label="Its prior"))
+        key.append(Line2D([], [], color=INK, linewidth=0.9, label="The objective's prior"))
     if drawn and None in priors:
-        key.append(Line2D([], [], color=INK, linewidth=0.9, ls=":", label="The first prior"))
+        label = f"The {drawn[0].prior.replace('_', ' ')} prior, for comparison"
+        key.append(Line2D([], [], color=INK, linewidth=0.9, linestyle=":", label=label))
     figure.legend(handles=key, loc="outside upper center", ncols=len(key))
     return figure

@@ -34,7 +34,7 @@ def training_paths(configurations: Configurations) -> Figure | None:
     )
     if not last:
         return None
-    figure, grid = _maps(configurations, [each.label for each in configurations], 0.45)
+    figure, grid = _maps(configurations, 0.55)
     scale = Normalize(0, last)
     for axes, each in zip(grid, configurations, strict=True):
         paths = each.portrait.early_paths
@@ -54,9 +54,7 @@ def final_paths(configurations: Configurations) -> Figure:
     if None in taken:
         key["did not reach the goal"] = colors[None] = FAILED
     lines = sum(label.count("\n") + 1 for label in key)
-    figure, grid = _maps(
-        configurations, [each.label for each in configurations], 0.08 * lines + 0.2
-    )
+    figure, grid = _maps(configurations, 0.08 * lines + 0.2)
     for axes, each in zip(grid, configurations, strict=True):
         paths = sorted(each.portrait.final_paths, key=lambda path: path[1] is not None)
         _draw_paths(axes, [path for path, _ in paths], [colors.get(way, RARER) for _, way in paths])
@@ -73,7 +71,7 @@ def explored_cells(configurations: Configurations) -> Figure | None:
     ]
     if not mapped:
         return None
-    figure, grid = _maps([each for each, _ in mapped], [each.label for each, _ in mapped], 0.45)
+    figure, grid = _maps([each for each, _ in mapped], 0.55)
     steps = np.concatenate([cells[:, 2] for _, cells in mapped])
     scale = LogNorm(steps.min(), max(steps.max(), 10 * steps.min()))
     for axes, (_, cells) in zip(grid, mapped, strict=True):
@@ -84,15 +82,14 @@ def explored_cells(configurations: Configurations) -> Figure | None:
     return figure
 
 
-def _maps(
-    configurations: Configurations, titles: Sequence[str], margin: float
-) -> tuple[Figure, list[Axes]]:
+def _maps(configurations: Configurations, margin: float) -> tuple[Figure, list[Axes]]:
     """Panels are sized for the level's shape: many to a row for a long course, few for a wide."""
     width, _, depth = np.ptp(course_points(configurations[0].portrait.scene), axis=0)
     border = 0.1 * max(width, depth)
     aspect = float(np.clip((depth + border) / (width + border), 0.3, 3))
     columns = int(np.interp(aspect, (0.3, 1, 1.5, 3), (2, 4, 5, 7)))
-    figure, grid = style.panels(titles, columns, aspect, margin)
+    figure, grid = style.panels([each.label for each in configurations], columns, aspect, margin)
+    figure.set_layout_engine("compressed")
     for axes, each in zip(grid, configurations, strict=True):
         draw_map(axes, each.portrait.scene, legend=False)
         axes.set_axis_off()
@@ -108,7 +105,7 @@ def _draw_paths(axes: Axes, paths: Sequence[Path3D], colors: Sequence[object]) -
 def _add_scale(figure: Figure, grid: list[Axes], scale: Normalize, title: str) -> None:
     shrink = min(3 / figure.get_figwidth(), 0.9)
     colors = ScalarMappable(scale, COLORMAP)
-    bar = figure.colorbar(colors, ax=grid, location="bottom", shrink=shrink, aspect=40, pad=0.01)
+    bar = figure.colorbar(colors, ax=grid, location="bottom", shrink=shrink, aspect=40, pad=0.03)
     bar.set_label(title)
     bar.ax.xaxis.set_major_formatter(style.step_ticks())
     bar.ax.xaxis.set_minor_formatter(NullFormatter())

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from obbydsl.view.palette import INK
 from obbyrl.report.measures import NOT_AVAILABLE
@@ -66,6 +66,10 @@ def panels(
 
 def wrap(text: str, inches: float) -> str:
     return textwrap.fill(text, int(inches * CHARACTERS_PER_INCH), max_lines=6)
+
+
+def round_ticks() -> MaxNLocator:
+    return MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=True)
 
 
 def step_ticks() -> EngFormatter:

@@ -1,0 +1,145 @@
+import csv
+import json
+import math
+import re
+import shutil
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import obbyrl
+from obbydsl import parse_level
+from obbydsl.errors import ObbyError
+from obbydsl.scene.training import MomentsParameters
+from obbyrl.objectives.priors import prior_moments
+from obbyrl.report import charts, load_study, measures, write_report
+from obbyrl.report.densities import prior_density
+from obbyrl.report.estimates import Estimate, band, estimate
+from obbyrl.report.grouping import group_runs, label_groups
+from small_runs import ROLLOUT, SMALL, STROLL
+
+NAME = "=1+1 <script>é</script> $x_$"
+OPTIONS = {**SMALL, "steps": 4 * ROLLOUT, "device": "cpu", "threads": 1}
+
+
+def level(goal="ahead: 0"):
+    text = STROLL.replace('"Stroll"', json.dumps(NAME)).replace("ahead: 0", goal)
+    return parse_level(text.replace("(12, 1, 12)", "(12, 1, 2)"))
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for seed in (0, 1):
+        obbyrl.train(level(), folder / f"near-{seed}", seed=seed, **OPTIONS)
+    obbyrl.train(level("ahead: 40"), folder / "far", objective="moments:order=2", **OPTIONS)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def study(runs):
+    return load_study([runs], episodes=40, device="cpu")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def test_an_interval_by_hand():
+    margin = 4.302653 * 1 / math.sqrt(3)  # Student's t for two degrees of freedom.
+    found = estimate([9, None, 10, 11])
+    assert (found.mean, found.seeds) == (10, 3)
+    assert found.interval == pytest.approx((10 - margin, 10 + margin))
+    assert estimate([0.5, 1.0], bounds=(0, 1)).interval == (0, 1)
+    assert estimate([None, 4]) == Estimate(4, None, 1)
+    assert estimate([None]) is None
+
+
+def test_a_mean_curve_ends_with_its_shortest_seed():
+    mean = band([np.array([[0, 10], [0, 1.0]]), np.array([[0, 5, 20], [0, 2, 8.0]])])
+    assert mean.steps.tolist() == [0, 5, 10]
+    assert mean.mean.tolist() == [0, (0.5 + 2) / 2, (1 + 4) / 2]
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        {"rate": 2},
+        {"prior": "truncated_exponential", "rate": 0.5, "high": 3},
+        {"prior": "gamma", "shape": 3, "rate": 2},
+        {"prior": "uniform", "low": 1, "high": 3},
+        {"prior": "beta", "alpha": 2, "beta": 5, "low": 1},
+        {"prior": "histogram", "bins": (3, 0, 1), "low": 0.5},
+    ],
+)
+def test_the_prior_that_is_drawn_is_the_one_that_is_trained_towards(prior):
+    parameters, grid = MomentsParameters(**prior), np.linspace(0, 30, 100_001)
+    density = prior_density(parameters, grid)
+    moments = [np.trapezoid(density * grid**power, grid) for power in range(5)]
+    assert moments == pytest.approx([1, *prior_moments(parameters)], rel=2e-3)
+
+
+def test_the_table_holds_what_evaluation_gives(runs, study):
+    ((near, far),) = [each.configurations for each in study.levels]
+    assert (near.label, far.label) == ("bonus, layout 1", "moments order=2, layout 2")
+    direct = [obbyrl.evaluate(runs / f"near-{n}", episodes=40, device="cpu")[0] for n in (0, 1)]
+    for measure in measures.RESULTS:
+        values = [getattr(each, measure.key) for each in direct]
+        assert near.estimate(measure).mean == pytest.approx(sum(values) / 2)
+    assert far.estimate(measures.SUCCESS).mean == 0
+    for measure in (measures.DTW, measures.ROUTES, measures.EARLY_CELLS):
+        assert far.as_json()[measure.key] is None
+    assert len(far.portrait.cells) == far.estimate(measures.CELLS).mean > 0
+
+
+def test_a_figure_that_is_not_available_is_not_plotted(study):
+    dtw = charts.results(study.levels[0].configurations).axes[2]
+    assert [text.get_text() for text in dtw.texts] == ["not available"]
+    assert max(max(line.get_ydata()) for line in dtw.lines) < 0.5
+
+
+def test_the_page_stands_alone_and_users_text_stays_text(study, tmp_path):
+    write_report(study, tmp_path / "a.html", title="</title><b>")
+    page = Page(tmp_path / "a.html")
+    assert "script" not in page.tags
+    assert (page.texts.count(NAME), page.texts.count("</title><b>")) == (1, 2)
+    assert page.texts.count("not available") == 3
+    assert [link[:22] for link in page.links] == ["data:image/png;base64,"] * 7
+
+    pictures = sorted((tmp_path / "a-files").glob("*.png"))
+    assert len(pictures) == 7
+    for picture in pictures:
+        assert np.asarray(Image.open(picture).convert("L")).std() > 10
+        assert picture.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    with (tmp_path / "a-files/runs.csv").open(encoding="utf-8") as file:
+        *_, far = csv.DictReader(file)
+    assert (far["level"], far["success_rate"], far["dtw"]) == (f"'{NAME}", "0.0", "")
+
+
+def test_copies_unfinished_and_damaged_runs_never_join_a_mean(runs, tmp_path):
+    for name in ("a", "copy", "damaged", "stopped"):
+        shutil.copytree(runs / "near-0", tmp_path / name)
+    next((tmp_path / "damaged").rglob("latest.*")).write_bytes(b"junk")
+    for pattern in ("latest.*", "step-*2048.*"):
+        next((tmp_path / "stopped").rglob(pattern)).unlink()
+    obbyrl.create_run(level(), tmp_path / "unstarted")
+    left_out = []
+    (groups,) = group_runs(sorted(tmp_path.iterdir()), left_out).values()
+    assert label_groups(groups) == ["bonus", "bonus (unfinished)"]
+    assert [len(group.sources) for group in groups] == [1, 1]
+    reasons = [re.search("repeats|is damaged|no checkpoint", reason)[0] for reason in left_out]
+    assert reasons == ["repeats", "is damaged", "no checkpoint"]
+    with pytest.raises(ObbyError, match=r"no run can be reported on: .* is damaged"):
+        load_study([tmp_path / "damaged"])
