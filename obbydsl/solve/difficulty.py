@@ -27,6 +27,7 @@ MOST_NOISE = 0.125
 """The tries cover three such deviations to either side."""
 
 HANDICAPS = (0.6, 0.8)
+MOST_GENTLE_STEPS = 2_000_000
 FORGIVING = 0.95
 RATINGS = ((0.9, "easy"), (0.6, "medium"), (0.2, "hard"), (0.0, "very hard"))
 
@@ -82,14 +83,20 @@ def rate_level(answer: Answer, noise: float = DEFAULT_NOISE) -> Difficulty:
     """
     if not answer.solved:
         raise UsageError("only a level with a route can be rated")
+    return gentlest(answer, estimate_difficulty(answer.routes[0], noise))
+
+
+def gentlest(answer: Answer, own: Difficulty) -> Difficulty:
+    """`rate_level`, given the rating of the answer's own route."""
     scene = answer.routes[0].scene
-    best = _rate(scene, answer.routes[0], noise)
+    steps = min(answer.steps, MOST_GENTLE_STEPS)
+    best = own
     for share in HANDICAPS:
         if best.survival >= FORGIVING:
             break
-        gentle = solve(_handicapped(scene, share), answer.constraints, steps=answer.steps)
+        gentle = solve(_handicapped(scene, share), answer.constraints, steps=steps)
         if gentle.solved:
-            rated = _rate(scene, gentle.routes[0], noise)
+            rated = _rate(scene, gentle.routes[0], own.noise)
             best = max(best, rated, key=lambda difficulty: difficulty.survival)
     return best
 

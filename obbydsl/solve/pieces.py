@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from obbydsl.compile.sensors import changes
+from obbydsl.compile import CompiledLevels, compile_levels
 from obbydsl.scene import Scene, Sensors
 from obbydsl.scene.base import MAX_SECONDS
 from obbydsl.sim import Simulator, Snapshot
+from obbydsl.solve.grain import local_cycles
 from obbydsl.solve.route import Route, actions_toward, support_of
 
 DASH_TICKS = 12
@@ -38,27 +39,32 @@ class CutRoute:
 
 
 def tick_by_tick(scene: Scene) -> Scene:
-    """The same level, with an action for each tick and no time limit to speak of."""
-    settings = {"ticks_per_action": 1, "time_limit": MAX_SECONDS, "sensors": Sensors(rays=0)}
+    """The same level, with an action for each tick, no senses and the longest time limit."""
+    settings = {
+        "ticks_per_action": 1,
+        "time_limit": MAX_SECONDS,
+        "sensors": Sensors(rays=0, movers=0),
+    }
     return scene.model_copy(update=settings)
 
 
 def cut(route: Route) -> CutRoute:
-    states = _state_at_each_tick(route)
+    compiled = compile_levels([tick_by_tick(route.scene)])
+    states = _state_at_each_tick(route, compiled)
     support = support_of(states.characters)
     take_offs = np.flatnonzero(np.diff(states.characters["jumps"])).tolist()
     pieces = list(_jumps(take_offs, support, route.goal))
-    if any(changes(part) for part in route.scene.parts):
-        pieces += list(_dashes(pieces, support, route.scene))
+    timed = local_cycles(compiled) > 0
+    dashes = _dashes(pieces, support, route.scene)
+    pieces += [dash for dash in dashes if timed[dash.start_part] or timed[dash.end_part]]
     moves = np.repeat(route.moves, route.scene.ticks_per_action)
     return CutRoute(moves, states, pieces)
 
 
-def _state_at_each_tick(route: Route) -> Snapshot:
+def _state_at_each_tick(route: Route, compiled: CompiledLevels) -> Snapshot:
     """Play all of the route's actions at once, each from its own state."""
     ticks, starts = route.scene.ticks_per_action, route.states[:-1]
-    scene = tick_by_tick(route.scene)
-    simulator = Simulator(scene, len(starts), device="cpu", auto_reset="disabled")
+    simulator = Simulator(compiled, len(starts), device="cpu", auto_reset="disabled")
     simulator.restore(starts)
     layers = [starts]
     for _ in range(ticks - 1):

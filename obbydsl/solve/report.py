@@ -2,7 +2,7 @@
 
 from obbydsl.scene import Part, Scene
 from obbydsl.solve.answer import Answer
-from obbydsl.solve.difficulty import Difficulty, Hurdle, estimate_difficulty, rate_level
+from obbydsl.solve.difficulty import Difficulty, Hurdle, estimate_difficulty, gentlest, rate_level
 from obbydsl.solve.expectations import describe
 from obbydsl.solve.reach import mention
 from obbydsl.solve.route import Route
@@ -32,11 +32,12 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
 
 def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
     dead_end = answer.dead_end
+    ratings = [estimate_difficulty(route) for route in answer.routes]
     return {
         "solved": answer.solved,
         "search_seconds": answer.search_seconds,
-        "routes": [_route_json(route) for route in answer.routes],
-        "difficulty": _difficulty_json(rate_level(answer)) if answer.solved else None,
+        "routes": list(map(_route_json, answer.routes, ratings)),
+        "difficulty": _difficulty_json(gentlest(answer, ratings[0])) if ratings else None,
         "level": scene.name,
         "variant": scene.variant,
         "constraints": answer.constraints.model_dump(mode="json"),
@@ -74,7 +75,7 @@ def _difficulty_lines(difficulty: Difficulty) -> list[str]:
     return lines
 
 
-def _route_json(route: Route) -> dict[str, object]:
+def _route_json(route: Route, difficulty: Difficulty) -> dict[str, object]:
     return {
         "label": route.label.description if route.label else None,
         "seconds": route.seconds,
@@ -82,7 +83,7 @@ def _route_json(route: Route) -> dict[str, object]:
         "parts": route.parts,
         "actions": route.actions.tolist(),
         "path": route.path.astype(float).round(3).tolist(),
-        "difficulty": _difficulty_json(estimate_difficulty(route)),
+        "difficulty": _difficulty_json(difficulty),
     }
 
 

@@ -86,7 +86,7 @@ class _Tries:
         angles = np.radians(self._scene.character.heading + self._approach * 360 / HEADINGS)
         characters["position"][:, 0] += np.sin(angles) * back
         characters["position"][:, 2] += np.cos(angles) * back
-        characters["tick"] += offsets * ~self._is_jump
+        characters["tick"] = np.maximum(characters["tick"] + offsets * ~self._is_jump, 0)
         return starts
 
     def _choose_moves(self, ticks: NDArray[np.int64], characters: NDArray[Any]) -> NDArray[Any]:
