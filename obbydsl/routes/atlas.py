@@ -43,7 +43,7 @@ class AtlasTables:
         self._halfway = np.zeros((len(scene.parts), 4), dtype=np.float32)
 
         for number, gate in enumerate(gates):
-            self._add_touch(gate.part, gate_symbol(network, number), TOUCH)
+            self._add_touch(gate.zone, gate_symbol(network, number), TOUCH)
         floors = self._add_spots(network) if len(network.graph) > 1 else []
         self._touch_zones = len(self._zones)
         for spots in sorted(

@@ -153,6 +153,13 @@ def test_the_order_of_gates_tells_routes_apart():
     assert walk(labeller) == "straight through"
 
 
+def test_a_leap_around_a_gate_counts_as_a_touch_but_a_walk_around_does_not():
+    gate = "gate a { on: floor, ahead: 20, right: 10, size: (20, 8, 1) }"
+    labeller = RouteLabeller(parse_level(POOLS + gate))
+    assert walk(labeller, *up(RIGHT), (24, FAR), (24, -54), height=4, ground=-1) == "a"
+    assert walk(labeller, *up(LEFT), (-2, FAR), (-2, -54)) == "straight through"
+
+
 def test_a_gate_in_an_abandoned_branch_does_not_count():
     labeller = RouteLabeller(parse_level(POOLS + "gate a { on: floor, size: (6, 8, 1) }"))
     assert walk(labeller, *up(MIDDLE)) == "a"
