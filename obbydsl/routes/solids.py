@@ -70,7 +70,8 @@ def _drum(part: Part) -> Points:
     angles = np.linspace(0, math.tau, 16, endpoint=False)
     ring = part.size[0] / 2 * np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)])
     rise = np.array([0, part.size[1] / 2, 0])
-    return np.add(np.concatenate([ring - rise, ring + rise]), part.position, dtype=np.float64)
+    drum: Points = np.concatenate([ring - rise, ring + rise]) + part.position
+    return drum
 
 
 def _swept(points: Points, part: Part) -> Points:
