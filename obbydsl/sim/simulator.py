@@ -1,7 +1,6 @@
 """Many worlds, stepped together."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -49,7 +48,7 @@ class Simulator:
         threads: int | None = None,
         auto_reset: AutoReset = "same_step",
     ) -> None:
-        if not isinstance(worlds, Integral) or not 1 <= worlds <= MAX_WORLDS:
+        if not isinstance(worlds, int | np.integer) or not 1 <= worlds <= MAX_WORLDS:
             raise UsageError(
                 f"`worlds` must be an integer from 1 to {MAX_WORLDS:,}, not {worlds!r}"
             )
@@ -89,7 +88,7 @@ class Simulator:
 
     def reset(self, worlds: ArrayLike | None = None) -> Outputs:
         """Start new episodes in all worlds, or in those picked by indices or a mask."""
-        selected = np.zeros(self.worlds, dtype=bool)
+        selected = np.zeros(self.worlds, dtype=np.bool_)
         selected[self._indices(worlds)] = True
         self.batch.selected.assign(selected)
         self._reset()

@@ -1,5 +1,7 @@
 """Finding the few parts that a mover can reach."""
 
+from typing import Any
+
 import warp as wp
 
 from obbydsl.compile.layout import (
@@ -18,7 +20,7 @@ from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, recall, uses
 from obbydsl.sim.kernels.vectors import largest
 
 SHORTLIST = 8
-Shortlist = wp.types.vector(length=SHORTLIST, dtype=wp.int32)
+Shortlist: Any = wp.types.vector(length=SHORTLIST, dtype=wp.int32)
 
 
 @wp.struct
