@@ -41,7 +41,8 @@ class Moody(Objective):
         if self.mood == "dies" or (self.mood == "faints" and not (HERE / "fainted").exists()):
             (HERE / "fainted").touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        while self.mood == "waits" and not (HERE / "go on").exists():
+        give_up = time.monotonic() + 600
+        while self.mood == "waits" and not (HERE / "go on").exists() and time.monotonic() < give_up:
             time.sleep(0.02)
 """
 

@@ -182,7 +182,7 @@ def _print_plan(trials: Sequence["Trial"], as_json: bool) -> None:
 
 
 def _conclude(results: Sequence["Result"], out: Path, as_json: bool) -> None:
-    statuses = [result.status for result in results]
+    statuses: list[str] = [result.status for result in results]
     if as_json:
         print(json.dumps({"runs": list(map(asdict, results))}, indent=2, default=str))
     else:

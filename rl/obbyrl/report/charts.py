@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -66,8 +67,8 @@ def _draw_estimate(axes: Axes, place: int, configuration: Configuration, measure
         axes.text(0.06, place, measures.NOT_AVAILABLE, c=style.GREY, va="center", transform=across)
         return
     values = [value for value in configuration.values(measure) if value is not None]
-    axes.plot(values, [place + 0.24] * len(values), "|", color=style.GREY, ms=3.5, mew=0.7)
     if estimate.interval:
+        axes.plot(values, [place + 0.24] * len(values), "|", color=style.GREY, ms=3.5, mew=0.7)
         axes.plot(estimate.interval, [place, place], color=style.COLORS[0])
     axes.plot(estimate.mean, place, "o", color=style.COLORS[0], markersize=3.5)
 
@@ -138,7 +139,7 @@ def _draw_curves(axes: Axes, configurations: Configurations, measure: Measure) -
 
 def entropy_histograms(configurations: Configurations) -> Figure:
     titles = [each.label for each in configurations]
-    figure, grid = style.panels(titles, 5, 0.72, 0.65, sharex=True, sharey=True)
+    figure, grid = style.panels(titles, 5, 0.72, 0.65, shared=True)
     priors = [prior_of(each.objective) for each in configurations]
     drawn = [prior for prior in priors if prior]
     entropies = np.linspace(0, MAX_ENTROPY, 300)[1:-1]
@@ -154,7 +155,9 @@ def entropy_histograms(configurations: Configurations) -> Figure:
     grid[0].set(xlim=(0, MAX_ENTROPY), ylim=(0, 1.12 * tallest), xticks=range(5))
     figure.supylabel("Density", fontsize="medium")
     figure.supxlabel("A state's entropy (nats)", fontsize="medium")
-    key = [Patch(color=style.COLORS[0], alpha=0.65, linewidth=0, label="Visited states")]
+    key: list[Artist] = [
+        Patch(color=style.COLORS[0], alpha=0.65, linewidth=0, label="Visited states")
+    ]
     if drawn:
         key.append(Line2D([], [], color=INK, linewidth=0.9, label="The objective's prior"))
     if drawn and None in priors:

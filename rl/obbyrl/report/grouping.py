@@ -105,7 +105,8 @@ def label_groups(groups: Sequence[Group]) -> list[str]:
 def _objective_label(group: Group, groups: Sequence[Group]) -> str:
     name, parameters = group.objective.name, group.objective.parameters
     kin = [other.objective.parameters for other in groups if other.objective.name == name]
-    shown = {*_varied(kin), *chosen_parameters(group.objective)}
+    numbers = [key for key in _varied(kin) if not isinstance(parameters.get(key), str)]
+    shown = {*numbers, *chosen_parameters(group.objective)}
     words = [assignment(key, value) for key, value in parameters.items() if key in shown]
     return f"{name} {', '.join(words)}".strip()
 
@@ -118,7 +119,9 @@ def _varied(tables: Sequence[Mapping[str, Any]]) -> list[str]:
 def _order(group: Group) -> tuple[Any, ...]:
     name, built_in = group.objective.name, list(BUILT_IN)
     family = built_in.index(name) if name in built_in else len(built_in)
-    parameters = sorted(group.objective.parameters.items())
+    parameters = sorted(
+        group.objective.parameters.items(), key=lambda each: type(each[1]) is not str
+    )
     values = [(key, _sortable(value)) for key, value in [*parameters, *group.traits.items()]]
     return not group.finished, family, name, values
 

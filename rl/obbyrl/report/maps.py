@@ -11,20 +11,26 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullFormatter
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import LogLocator, NullLocator
 
+from obbydsl.scene import Scene
 from obbydsl.view import draw_map
 from obbydsl.view.framing import course_points
 from obbydsl.view.overlay import COLORMAP, PATH_COLORS
 from obbyrl.exploration import CELL_SIZE
 from obbyrl.report import style
+from obbyrl.report.estimates import Numbers
 from obbyrl.report.seeds import Path3D
 from obbyrl.report.study import Configuration
 
 Configurations = Sequence[Configuration]
 
-FAILED, RARER = "#8b919d", "#1d2433"
+FAILED, RARER = "#6f7684", "#1d2433"
 ROUTE_COLORS = [color for color in PATH_COLORS if color != RARER]
+VEIL = 0.45
+"""The level is paled this much, so that paths stand out."""
+NOWHERE = np.zeros((0, 2))
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * CELL_SIZE / 2
 
 
@@ -71,32 +77,44 @@ def explored_cells(configurations: Configurations) -> Figure | None:
     ]
     if not mapped:
         return None
-    figure, grid = _maps([each for each, _ in mapped], 0.55)
-    steps = np.concatenate([cells[:, 2] for _, cells in mapped])
+    places, steps = np.hsplit(np.vstack([cells for _, cells in mapped]), [2])
+    figure, grid = _maps([each for each, _ in mapped], 0.55, places)
     scale = LogNorm(steps.min(), max(steps.max(), 10 * steps.min()))
     for axes, (_, cells) in zip(grid, mapped, strict=True):
         squares = PolyCollection(list(cells[:, None, :2] + CORNERS), array=cells[:, 2], norm=scale)
-        squares.set(cmap=COLORMAP, linewidth=0, alpha=0.8, antialiased=False, zorder=2)
+        squares.set(cmap=COLORMAP, linewidth=0, alpha=0.7, antialiased=False, zorder=2)
         axes.add_collection(squares, autolim=False)
     _add_scale(figure, grid, scale, "Step of the first visit")
     return figure
 
 
-def _maps(configurations: Configurations, margin: float) -> tuple[Figure, list[Axes]]:
+def _maps(
+    configurations: Configurations, margin: float, also_shown: Numbers = NOWHERE
+) -> tuple[Figure, list[Axes]]:
     """Panels are sized for the level's shape: many to a row for a long course, few for a wide."""
-    width, _, depth = np.ptp(course_points(configurations[0].portrait.scene), axis=0)
-    border = 0.1 * max(width, depth)
-    aspect = float(np.clip((depth + border) / (width + border), 0.3, 3))
+    frames = [_frame(each.portrait.scene, also_shown) for each in configurations]
+    width, depth = np.ptp(frames[0], axis=0)
+    aspect = float(np.clip(depth / width, 0.3, 3))
     columns = int(np.interp(aspect, (0.3, 1, 1.5, 3), (2, 4, 5, 7)))
     figure, grid = style.panels([each.label for each in configurations], columns, aspect, margin)
     figure.set_layout_engine("compressed")
-    for axes, each in zip(grid, configurations, strict=True):
+    for axes, each, frame in zip(grid, configurations, frames, strict=True):
         draw_map(axes, each.portrait.scene, legend=False)
+        axes.set(xlim=frame[:, 0], ylim=frame[::-1, 1], anchor="N")
         axes.set_axis_off()
     return figure, grid
 
 
+def _frame(scene: Scene, also_shown: Numbers) -> Numbers:
+    """(2, 2) The least and the greatest X and Z."""
+    points = np.vstack([course_points(scene)[:, ::2], also_shown])
+    border = 0.04 * np.ptp(points, axis=0).max() + CELL_SIZE / 2
+    return np.array([points.min(axis=0) - border, points.max(axis=0) + border])
+
+
 def _draw_paths(axes: Axes, paths: Sequence[Path3D], colors: Sequence[object]) -> None:
+    veil = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=1.5)
+    axes.add_artist(veil).set(color="white", alpha=VEIL, linewidth=0)
     lines = LineCollection([path[:, ::2] for path in paths], linewidths=0.5, zorder=2)
     lines.set(color=colors, alpha=0.85)
     axes.add_collection(lines, autolim=False)
@@ -107,6 +125,8 @@ def _add_scale(figure: Figure, grid: list[Axes], scale: Normalize, title: str) -
     colors = ScalarMappable(scale, COLORMAP)
     bar = figure.colorbar(colors, ax=grid, location="bottom", shrink=shrink, aspect=40, pad=0.03)
     bar.set_label(title)
+    if isinstance(scale, LogNorm):
+        bar.ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     bar.ax.xaxis.set_major_formatter(style.step_ticks())
-    bar.ax.xaxis.set_minor_formatter(NullFormatter())
+    bar.ax.xaxis.set_minor_locator(NullLocator())
     bar.ax.spines[:].set_visible(False)

@@ -24,7 +24,7 @@ class Configuration:
     traits: dict[str, Any]
     seeds: Sequence[Seed]
     portrait: Portrait
-    """Of its lowest seed, so that no picture is picked for its looks."""
+    """Of its first seed, so that no picture is picked for its looks."""
 
     def values(self, measure: measures.Measure) -> list[float | None]:
         return [seed.figures[measure.key] for seed in self.seeds]
@@ -118,4 +118,6 @@ def _measure(
             seeds.append(seed)
         except ObbyError as error:
             left_out.append(str(error))
-    return portrait and Configuration(label, group.objective, group.traits, seeds, portrait)
+    if portrait is None:
+        return None
+    return Configuration(label, group.objective, group.traits, seeds, portrait)

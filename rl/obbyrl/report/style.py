@@ -14,6 +14,7 @@ from obbyrl.report.measures import NOT_AVAILABLE
 
 WIDTH = 7.0
 """In inches."""
+MOST_PANEL_HEIGHT = 4.2
 GREY = "#767d8b"
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#8c6d31")
 """Okabe and Ito's, which colour-blind readers can tell apart, with brown for their yellow."""
@@ -46,16 +47,16 @@ STYLE: dict[str, Any] = {
 
 
 def panels(
-    titles: Sequence[str], most_columns: int, aspect: float, margin: float, **sharing: bool
+    titles: Sequence[str], most_columns: int, aspect: float, margin: float, shared: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """A panel for each title, `aspect` times as high as wide, in rows that are evenly filled."""
     rows = math.ceil(len(titles) / most_columns)
     columns = math.ceil(len(titles) / rows)
-    width = WIDTH / max(columns, most_columns / 2)
+    width = min(WIDTH / max(columns, most_columns / 2), MOST_PANEL_HEIGHT / aspect)
     wrapped = [wrap(title, width - 0.15) for title in titles]
     heading = 0.13 * max(title.count("\n") + 1 for title in wrapped) + 0.1
-    figure = Figure((width * columns, rows * (width * aspect + heading) + margin))
-    grid = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    figure = Figure((max(width * columns, WIDTH / 2), rows * (width * aspect + heading) + margin))
+    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=shared, sharey=shared).flat)
     for axes, title in zip(grid, wrapped, strict=False):
         axes.set_title(title)
     for place in range(len(titles), len(grid)):
