@@ -18,7 +18,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import obbyrl
-from obbydsl import load_level
+from obbydsl import find_levels, load_level
 from obbydsl.scene import Training
 from obbyrl.adapters.sb3 import ObbyVecEnv
 
@@ -26,6 +26,7 @@ DEFAULTS = Training()
 ROLLOUT = DEFAULTS.worlds * DEFAULTS.horizon
 PEER_STEPS = 16 * ROLLOUT
 OUR_STEPS = 80 * ROLLOUT
+SUITE = "classic"
 
 
 class Backbone(BaseFeaturesExtractor):
@@ -68,7 +69,7 @@ def baselines_rate(level: str, network: str, device: str, worlds: int) -> float:
     return (model.num_timesteps - rollout) / (time.perf_counter() - began)
 
 
-def our_rate(levels: Any, device: str, **options: Any) -> float:
+def our_rate(levels: Any, device: str, steps: int = OUR_STEPS, **options: Any) -> float:
     """As for the peer, the clock starts after the first rollout."""
     marks: list[tuple[int, float]] = []
 
@@ -76,7 +77,7 @@ def our_rate(levels: Any, device: str, **options: Any) -> float:
         marks.append((progress.steps, time.perf_counter()))
 
     with tempfile.TemporaryDirectory() as out:
-        obbyrl.train(levels, out, steps=OUR_STEPS, device=device, watcher=mark, **options)
+        obbyrl.train(levels, out, steps=steps, device=device, watcher=mark, **options)
         return (marks[-1][0] - marks[1][0]) / (time.perf_counter() - marks[1][1])
 
 
@@ -118,6 +119,17 @@ def shared_policy(level: str, device: str, repeats: int) -> None:
     compare(contenders, repeats)
 
 
+def shared_suite(level: str, device: str, repeats: int) -> None:
+    print(f"A shared policy over the levels of `{SUITE}`, against as many steps of each alone")
+    levels = find_levels([SUITE])
+
+    def one_by_one() -> float:
+        return statistics.harmonic_mean(our_rate(each, device, OUR_STEPS // 2) for each in levels)
+
+    together = partial(our_rate, levels, device, OUR_STEPS * 2, shared=True)
+    compare({"one by one": one_by_one, f"{len(levels)} levels together": together}, repeats)
+
+
 def memory(level: str, device: str, repeats: int) -> None:
     print(f"Peak memory over a run of {level}")
     rollouts = 500 * repeats
@@ -138,6 +150,7 @@ def main() -> None:
         "small": partial(against_baselines, worlds=512),
         "large": partial(against_baselines, worlds=8192),
         "shared": shared_policy,
+        "suite": shared_suite,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(studies))

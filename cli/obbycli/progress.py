@@ -15,7 +15,9 @@ SECONDS_BETWEEN_LINES = 10.0
 def describe(progress: "Progress") -> str:
     speed = progress.steps / progress.seconds if progress.seconds else 0.0
     success = "n/a" if progress.success_rate is None else f"{progress.success_rate:.0%}"
-    searched = f" and {progress.search_steps / 1e6:.2f} M of search" if progress.search_steps else ""
+    searched = (
+        f" and {progress.search_steps / 1e6:.2f} M of search" if progress.search_steps else ""
+    )
     start = progress.curriculum_start
     return (
         f"{progress.steps / 1e6:.1f} M steps{searched} in {progress.seconds:.1f} s, "

@@ -46,6 +46,10 @@ def train(
     seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed.")] = None,
     out: OutOption = None,
     shared: Annotated[bool, typer.Option("--shared", help="One policy for all levels.")] = False,
+    curriculum: Annotated[
+        bool | None,
+        typer.Option(help="Start along a route that search finds, and move back to the spawn."),
+    ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")
     ] = None,
@@ -84,6 +88,7 @@ def train(
         run = obbyrl.Run.open(resume)
     else:
         flags = {"objective": objective, "steps": count, "stop_at": stop_at, "seed": seed}
+        flags["curriculum"] = curriculum
         settings = parse_assignments(others or (), "--with")
         settings |= {name: value for name, value in flags.items() if value is not None}
         run = obbyrl.create_run(
@@ -95,6 +100,7 @@ def train(
             config=config,
             settings=settings,
             device=device,
+            threads=threads,
         )
     train_with_display(run, device=device, threads=threads, steps=count if resume else None)
     print(f"The run is in {run.folder}. Measure it with: obby eval {run.folder}")

@@ -21,6 +21,9 @@ PRIOR_PARAMETERS = {
     "histogram": {"bins", "low", "high"},
 }
 
+CURRICULUM_STEPS = 100_000_000
+"""The default of `steps` with the curriculum, whose levels are long."""
+
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 Positive = Annotated[float, Field(ge=1e-3, le=1e3)]
 
@@ -110,12 +113,26 @@ class Training(Frozen):
         default=ObjectiveChoice(name="bonus"), description="The entropy objective."
     )
     steps: int = Field(
-        default=20_000_000, ge=1, le=10**13, description="How many steps to train for."
+        default=20_000_000,
+        ge=1,
+        le=10**13,
+        description=f"How many steps to train for. With the curriculum, {CURRICULUM_STEPS:,}.",
     )
     stop_at: float | None = Field(
         default=None, gt=0, le=1, description="Stop early once the success rate reaches this."
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The random seed.")
+    curriculum: bool = Field(
+        default=False, description="Start along a found route, and move back to the spawn."
+    )
+    search_budget: int = Field(
+        default=100_000_000, ge=1, le=10**13, description="The most steps to find that route in."
+    )
+    route_reward: Weight = Field(
+        default=0.1,
+        description="The curriculum pays this per stud of the route, in place of the level's "
+        "shaping. With 0 it only chooses the starts.",
+    )
     worlds: int = Field(default=2048, ge=1, le=1 << 20, description="Episodes played at once.")
     horizon: int = Field(default=16, ge=1, le=4096, description="Steps per world in a rollout.")
     minibatches: int = Field(

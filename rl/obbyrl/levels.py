@@ -10,6 +10,7 @@ from obbydsl.errors import UsageError
 from obbydsl.load import open_level, share_params
 from obbydsl.lookup import STANDARD_LIBRARY, find_levels
 from obbydsl.scene import Scene
+from obbyrl.curriculum import Guide
 
 Target = str | Path | Scene
 Targets = Target | Iterable[Target]
@@ -25,6 +26,8 @@ class Family:
     """Its file's stem, made unique and safe as a folder's name or a spreadsheet's cell."""
     scenes: tuple[Scene, ...]
     sources: Mapping[Path, str]
+    guides: tuple[Guide, ...] = ()
+    """The curriculum's routes, one for each variant."""
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import ObjectiveChoice, Training
+from obbydsl.scene.training import CURRICULUM_STEPS
 from obbyrl.levels import Family
 from obbyrl.objectives.registry import parse_objective, with_all_parameters
 from obbyrl.parsing import unknown, validate
@@ -74,6 +75,8 @@ def policy_settings(given: Mapping[str, Given]) -> Training:
             merged[name] = max(values.values())
         elif name != "objective":
             merged[name] = _agreed(name, values, setting.default)
+    if merged["curriculum"] and not any("steps" in own for own in given.values()):
+        merged["steps"] = CURRICULUM_STEPS
     return Training(**merged)
 
 

@@ -1,17 +1,20 @@
 """Starting a run, and going on with one."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import UsageError
 from obbydsl.sim.device import resolve_device
+from obbyrl.curriculum import find_guides
 from obbyrl.hardware import torch_device
-from obbyrl.levels import Targets, load_families
+from obbyrl.levels import Family, Targets, load_families
 from obbyrl.objectives import create_objective
 from obbyrl.planning import plan_run
 from obbyrl.runs import Run
-from obbyrl.runs.folder import unused_folder
+from obbyrl.runs.folder import check_vacant, unused_folder
+from obbyrl.runs.manifest import Manifest
 from obbyrl.session import Session, Watcher
 from obbyrl.settings import Experiment, check_settings, read_experiment
 
@@ -26,8 +29,10 @@ def create_run(
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     device: Any = "auto",
+    threads: int | None = None,
 ) -> Run:
-    """Check everything, and write a run's folder with nothing trained yet. See `train`."""
+    """Check everything, find the curriculum's routes, and write a run's folder with nothing
+    trained yet. See `train`."""
     flags = check_settings(settings or {}, "settings")
     families = load_families(levels, params, variants)
     experiment = Experiment() if config is None else read_experiment(Path(config), families)
@@ -35,7 +40,20 @@ def create_run(
     torch_device(device)
     manifest = plan_run(families, experiment, flags, params or {}, shared, device)
     name = families[0].key if len(families) == 1 else "suite"
-    return Run.create(unused_folder(name) if out is None else Path(out), manifest, families)
+    if out is not None:
+        check_vacant(Path(out))  # Before a search that may be long.
+    guided = _with_guides(families, manifest, threads)
+    return Run.create(unused_folder(name) if out is None else Path(out), manifest, guided)
+
+
+def _with_guides(families: list[Family], manifest: Manifest, threads: int | None) -> list[Family]:
+    settings = {level.key: each.settings for each in manifest.policies for level in each.levels}
+    return [
+        replace(family, guides=find_guides(family.scenes, settings[family.key], threads))
+        if settings[family.key].curriculum
+        else family
+        for family in families
+    ]
 
 
 def resume(
@@ -104,5 +122,6 @@ def train(
         config=config,
         settings=settings,
         device=device,
+        threads=threads,
     )
     return resume(run, device=device, threads=threads, watcher=watcher)

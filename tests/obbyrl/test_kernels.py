@@ -140,9 +140,10 @@ def test_a_tally_carries_an_episodes_reward_from_one_rollout_to_the_next(device)
     rewards = torch.tensor([[1.0], [2.0], [4.0], [8.0]])
     outcomes = torch.tensor([[WON], [RUNNING], [TIMED_OUT], [RUNNING]]).int()
     steps = torch.tensor([[9], [1], [2], [1]]).int()
-    earned, tallies = torch.tensor([100.0]), torch.zeros(1, 4)
+    earned, tallies = torch.tensor([100.0]), torch.ones(2, 1, 4)
     Launch(tally_episodes, 1, device, rewards, outcomes, steps, earned, tallies)()
-    assert (tallies.tolist(), earned.tolist()) == ([[2, 1, 11, 107]], [8])
+    assert tallies[:, 0].tolist() == [[1, 1, 9, 101], [1, 0, 2, 6]]
+    assert earned.tolist() == [8]
 
 
 @pytest.mark.parametrize(

@@ -66,13 +66,14 @@ def evaluate(
     evaluations = []
     for record in _trained(run, checkpoint):
         policy, steps = load_policy(run, record, checkpoint, device)
+        searched = run.search_steps(record)
         own = map(run.scenes, record.levels)
         if params or variants is not None:
             own = map(partial(run.rebuild, params=params or {}, variants=numbers), record.levels)
         for scenes in others or own:
             player = Player(scenes, record.sensors, max(episodes, len(scenes)), device)
             played = player.play(policy, seed)
-            evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw))
+            evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw, searched))
     return evaluations
 
 

@@ -29,6 +29,8 @@ class Evaluation:
     """How long the policy had trained."""
     episodes: Sequence[Episode]
     dtw_method: str = "exact"
+    search_steps: int = 0
+    """What the search for its curriculum took, beside `steps`."""
 
     @property
     def success_rate(self) -> float:
@@ -89,6 +91,7 @@ class Evaluation:
             "dtw_method": self.dtw_method,
             "policy": self.policy,
             "steps": self.steps,
+            "search_steps": self.search_steps,
         }
 
 

@@ -38,16 +38,20 @@ def tally_episodes(
     outcomes: wp.array2d[int],
     episode_steps: wp.array2d[int],
     earned: wp.array[float],  # (worlds,) So far, in each world's present episode.
-    tallies: wp.array[wp.vec4],  # (worlds,) Sums of ended episodes: count, wins, steps, reward.
+    tallies: wp.array2d[wp.vec4],  # (2, worlds)
 ) -> None:
+    """Sum count, wins, steps and reward: of the first episode to end, and of the later ones."""
     world = wp.tid()
-    tally = wp.vec4()
+    tallies[0, world] = wp.vec4()
+    tallies[1, world] = wp.vec4()
+    row = int(0)
     reward = earned[world]
     for step in range(rewards.shape[0]):
         reward += rewards[step, world]
         outcome = outcomes[step, world]
         if outcome != RUNNING:
-            tally += wp.vec4(1.0, float(outcome == WON), float(episode_steps[step, world]), reward)
+            ended = wp.vec4(1.0, float(outcome == WON), float(episode_steps[step, world]), reward)
+            tallies[row, world] = tallies[row, world] + ended
             reward = 0.0
+            row = 1
     earned[world] = reward
-    tallies[world] = tally

@@ -7,6 +7,7 @@ import warp as wp
 
 from obbydsl.scene import Training
 from obbydsl.sim import Outcome, Outputs, Simulator
+from obbyrl.curriculum.trail import Trail
 from obbyrl.hardware import Graphed, Job
 from obbyrl.kernels.advantages import estimate_advantages, tally_episodes
 from obbyrl.kernels.heads import HEADS, OUTPUTS, VALUE
@@ -31,6 +32,7 @@ class Rollout:
         layout: Layout,
         shard: int,
         value_units: torch.Tensor,
+        trail: Trail | None = None,
     ) -> None:
         self._simulator = simulator
         self._policy = policy
@@ -38,8 +40,9 @@ class Rollout:
         self._layout = layout
         self._first_world = shard * layout.worlds_per_shard
         self._value_units = value_units
+        self._trail = trail
         self._allocate(layout.horizon, layout.worlds_per_shard)
-        self.bind()
+        self._bind()
 
     def collect(self, steps_so_far: int) -> None:
         """Play a rollout. `steps_so_far`, which each world has taken, keys the random draws."""
@@ -56,8 +59,11 @@ class Rollout:
         """A view of (steps, worlds) as (steps, levels, the level's worlds)."""
         return torch.unflatten(tensor, 1, (self._layout.levels, -1))
 
-    def bind(self) -> None:
-        """Record the launches. `Simulator.set_starts` needs this to be done again."""
+    def steps_under_way(self) -> torch.Tensor:
+        """How long each world's present episode has lasted."""
+        return self._episode_steps[-1] * (self.outcomes[-1] == Outcome.RUNNING.value)
+
+    def _bind(self) -> None:
         device, worlds = self._simulator.device, self._layout.worlds_per_shard
         self._sample = [self._bind_sampling(step) for step in range(self._layout.horizon)]
         self._step = [self._bind_step(step) for step in range(self._layout.horizon)]
@@ -95,7 +101,7 @@ class Rollout:
         self.advantages = zeros((steps, worlds))
         self.returns = zeros((steps, worlds))
         self.earned = zeros(worlds)
-        self.tallies = zeros((worlds, 4))
+        self.tallies = zeros((2, worlds, 4))
         self._episode_steps = zeros((steps, worlds), dtype=torch.int32)
         self._final_observations = zeros((steps, worlds, size))
         self._final_values = zeros((steps, worlds))
@@ -116,7 +122,7 @@ class Rollout:
             self.entropies[step],
         )
 
-    def _bind_step(self, step: int) -> Job:
+    def _bind_step(self, step: int) -> list[Job]:
         own = self._simulator.outputs
         shared = {field.name: getattr(own, field.name) for field in dataclasses.fields(own)}
         outputs = dataclasses.replace(
@@ -127,15 +133,19 @@ class Rollout:
             episode_steps=view_as(self._episode_steps[step]),
         )
         actions = view_as(self.actions[step])
-        return self._simulator.bind(actions, outputs, self._first_world, threads=1)
+        jobs = [self._simulator.bind(actions, outputs, self._first_world, threads=1)]
+        if self._trail:
+            jobs.append(self._trail.bind(self._worlds, self.outcomes[step], self.rewards[step]))
+        return jobs
 
     def _play_steps(self) -> None:
         steps = zip(self.observations, self.outputs, self._sample, self._step, strict=False)
-        for observations, outputs, sample, step in steps:
+        for observations, outputs, sample, jobs in steps:
             self._policy.normaliser(self._present, out=observations)
             outputs.copy_(self._policy.network(observations))
             sample()
-            step()
+            for job in jobs:
+                job()
         self.outputs[-1].copy_(self._policy(self._present))
 
     def _value_time_outs(self) -> None:

@@ -18,7 +18,7 @@ logger = logging.getLogger("obby")
 
 def save_state(trainer: Trainer) -> dict[str, NDArray[Any]]:
     with computing_on(trainer.device):
-        tensors = trainer.policy.state() | _optimiser(trainer) | _earnings(trainer)
+        tensors = trainer.policy.state() | _optimiser(trainer) | _episodes(trainer)
         arrays = {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
     return arrays | _worlds(trainer, trainer.simulator.save()) | {"recent": trainer.recent.sums}
 
@@ -34,7 +34,7 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
         if not _fit(worlds, arrays):
             logger.warning("The saved worlds do not fit this simulator, so episodes start anew.")
             return
-        copy_arrays(arrays, _earnings(trainer))
+        copy_arrays(arrays, _episodes(trainer))
     trainer.recent.sums = arrays["recent"]
     snapshot.memory[...] = arrays["worlds.memory"]
     for name in snapshot.characters.dtype.names or ():
@@ -46,8 +46,10 @@ def _optimiser(trainer: Trainer) -> dict[str, torch.Tensor]:
     return {f"adam.{name}": each for name, each in trainer.updates.optimiser.state.items()}
 
 
-def _earnings(trainer: Trainer) -> dict[str, torch.Tensor]:
-    return {f"earned.{shard}": rollout.earned for shard, rollout in enumerate(trainer.rollouts)}
+def _episodes(trainer: Trainer) -> dict[str, torch.Tensor]:
+    """What the episodes under way have earned, and where they and the next ones start."""
+    earned = {f"earned.{shard}": rollout.earned for shard, rollout in enumerate(trainer.rollouts)}
+    return earned | (trainer.curriculum.state() if trainer.curriculum else {})
 
 
 def _worlds(trainer: Trainer, snapshot: Snapshot) -> dict[str, NDArray[Any]]:

@@ -21,9 +21,7 @@ class RecentEpisodes:
     def __init__(self, levels: int) -> None:
         self.sums: NDArray[np.float64] = np.zeros((levels, 4))
 
-    def add(self, rollouts: Sequence[Rollout]) -> None:
-        tallies = torch.stack([rollout.tallies for rollout in rollouts])
-        new = tallies.view(len(rollouts), len(self.sums), -1, 4).sum((0, 2)).cpu().numpy()
+    def add(self, new: NDArray[np.float64]) -> None:
         room = np.maximum(RECENT_EPISODES - new[:, :1], 0)
         self.sums = new + self.sums * np.minimum(room / np.maximum(self.sums[:, :1], 1e-9), 1)
 

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 import warp as wp
+from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice, Scene, Training
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.sim import Simulator
 from obbydsl.sim.device import resolve_device
+from obbyrl.curriculum import Curriculum, Guide
 from obbyrl.hardware import (
     DTYPES,
     Workers,
@@ -39,6 +41,12 @@ class Task:
     name: str
     scenes: tuple[Scene, ...]
     objective: ObjectiveChoice
+    guides: tuple[Guide, ...] = ()
+    """For the curriculum: one for each variant."""
+
+    @property
+    def search_steps(self) -> int:
+        return sum(guide.search_steps for guide in self.guides)
 
 
 def value_unit(scene: Scene, discount: float) -> float:
@@ -48,6 +56,10 @@ def value_unit(scene: Scene, discount: float) -> float:
     per_step = {"progress": stride, "inverse_distance": 1.0, "sparse": 0.0}[reward.shaping]
     steps = min(1 / (1 - discount), scene.time_limit * TICKS_PER_SECOND / scene.ticks_per_action)
     return max(abs(reward.goal), abs(reward.death), reward.weight * per_step * steps) or 1.0
+
+
+def _paying(scene: Scene, **reward: Any) -> Scene:
+    return scene.model_copy(update={"reward": scene.reward.model_copy(update=reward)})
 
 
 class Trainer:
@@ -69,6 +81,7 @@ class Trainer:
         self.iteration = 0
         self.recent = RecentEpisodes(len(tasks))
         self._entropies = self._scales = [0.0] * len(tasks)
+        self._pays_for_routes = settings.curriculum and settings.route_reward > 0
         self._workers = Workers(threads)
         keep_freed_memory()
         place = torch_device(self.device)
@@ -76,6 +89,7 @@ class Trainer:
             objectives = [create_objective(task.objective, task.name) for task in tasks]
             self._objectives = LevelObjectives(objectives, place)
             self.simulator = self._new_simulator(threads)
+            self.curriculum = self._new_curriculum() if settings.curriculum else None
             inputs = self.simulator.compiled.observation.size
             dtype = DTYPES[self.precision]
             self.policy = Policy(inputs, settings.width, settings.layers, dtype, place)
@@ -111,11 +125,13 @@ class Trainer:
         """Play a rollout in every shard."""
         present = wp.to_torch(self.simulator.outputs.observation)
         self.policy.normaliser.update(present, self.iteration)
-        if len(self.simulator.scenes) > len(self.tasks):
-            self._deal_variants(self.simulator)
+        if self.curriculum:
+            self.curriculum.deal(self._scenes_of_worlds(), self.iteration)
+        elif len(self.simulator.scenes) > len(self.tasks):
+            self.simulator.assign_levels(self._scenes_of_worlds())
         played = self.iteration * self.layout.horizon
         self._workers.run([partial(rollout.collect, played) for rollout in self.rollouts])
-        self.recent.add(self.rollouts)
+        self._count_episodes()
         self._entropies = mean_entropies(self.rollouts)
 
     def learn(self) -> None:
@@ -139,31 +155,69 @@ class Trainer:
         """How each level stands, from the latest rollout and the latest episodes."""
         with computing_on(self.device):
             sampled = rollout_metrics(self.rollouts[0])
+        guided = self._curriculum_metrics()
         return [
             {
                 **self.recent.means(level),
                 "entropy": self._entropies[level],
                 **sampled[level],
                 "objective_weight": self._scales[level],
+                **guided[level],
             }
             for level in range(len(self.tasks))
         ]
 
     def _new_simulator(self, threads: int | None) -> Simulator:
         scenes = [scene for task in self.tasks for scene in task.scenes]
+        if self._pays_for_routes:
+            scenes = [_paying(scene, shaping="sparse") for scene in scenes]
         simulator = Simulator(scenes, self.layout.worlds, device=self.device, threads=threads)
-        self._deal_variants(simulator)
+        simulator.assign_levels(self._scenes_of_worlds())
         simulator.reset()
         return simulator
 
-    def _deal_variants(self, simulator: Simulator) -> None:
+    def _new_curriculum(self) -> Curriculum:
+        guides = [guide for task in self.tasks for guide in task.guides]
+        curriculum = Curriculum(guides, self.simulator, self.settings)
+        curriculum.deal(self._scenes_of_worlds(), 0)
+        curriculum.restart(np.ones(self.layout.worlds, dtype=bool))
+        return curriculum
+
+    def _scenes_of_worlds(self) -> NDArray[np.int64]:
         variants = [len(task.scenes) for task in self.tasks]
-        simulator.assign_levels(self.layout.scenes_of_worlds(variants, self.iteration))
+        return self.layout.scenes_of_worlds(variants, self.iteration)
+
+    def _count_episodes(self) -> None:
+        """Only those from the spawn count toward a level's figures."""
+        tallies = torch.cat([rollout.tallies for rollout in self.rollouts], 1).cpu().numpy()
+        if self.curriculum:
+            tallies = tallies * self.curriculum.record(tallies)[..., None]
+            steps = torch.cat([rollout.steps_under_way() for rollout in self.rollouts])
+            self.curriculum.abandon(steps.cpu().numpy())
+        by_level = tallies.reshape(2 * self.layout.shards, len(self.tasks), -1, 4)
+        self.recent.add(by_level.sum(0).sum(1, dtype=np.float64))
+
+    def _curriculum_metrics(self) -> list[Metrics]:
+        if not self.curriculum:
+            return [{} for _ in self.tasks]
+        ends = np.cumsum([len(task.scenes) for task in self.tasks])
+        shares = np.split(self.curriculum.shares_left(), ends[:-1])
+        return [
+            {"curriculum_start": float(own.mean()), "search_steps": float(task.search_steps)}
+            for task, own in zip(self.tasks, shares, strict=True)
+        ]
 
     def _new_rollouts(self, place: torch.device) -> list[Rollout]:
-        units = [value_unit(task.scenes[0], self.settings.discount) for task in self.tasks]
+        scenes = [task.scenes[0] for task in self.tasks]
+        if self._pays_for_routes:
+            weight = self.settings.route_reward
+            scenes = [_paying(scene, shaping="progress", weight=weight) for scene in scenes]
+        units = [value_unit(scene, self.settings.discount) for scene in scenes]
+        trail = self.curriculum.trail if self.curriculum else None
         per_world = torch.tensor(units).repeat_interleave(self.layout.worlds_per_level).to(place)
         return [
-            Rollout(self.simulator, self.policy, self.settings, self.layout, shard, per_world)
+            Rollout(
+                self.simulator, self.policy, self.settings, self.layout, shard, per_world, trail
+            )
             for shard in range(self.layout.shards)
         ]
