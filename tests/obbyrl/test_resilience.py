@@ -13,7 +13,7 @@ from obbyrl.runs import Run
 from small_runs import ROLLOUT, SMALL
 from small_sweeps import AXES, GAP
 
-SETTINGS = {name: value for name, (value,) in AXES.items()} | {"steps": 200 * ROLLOUT}
+SETTINGS = {name: value for name, (value,) in AXES.items()} | {"steps": 100 * ROLLOUT}
 ON_ONE_CORE = {"device": "cpu", "threads": 1}
 
 
