@@ -142,7 +142,7 @@ class Training(Frozen):
     learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's step size.")
     anneal: bool = Field(default=True, description="Lower the learning rate to 0 over the run.")
     discount: float = Field(default=0.99, ge=0, lt=1, description="Per step.")
-    gae_lambda: float = Field(default=0.9, ge=0, le=1, description="The λ of the advantages.")
+    gae_lambda: float = Field(default=0.95, ge=0, le=1, description="The λ of the advantages.")
     normalise_advantages: bool = Field(
         default=True, description="Scale each level's advantages to mean 0 and deviation 1."
     )

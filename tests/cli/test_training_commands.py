@@ -31,6 +31,15 @@ def test_a_suite_trains_and_evaluates(obby, flags, policies):
     assert "[/red] B" in obby("eval", "runs/suite", "--episodes", "5")[1]
 
 
+def test_the_curriculum_flag_overrides_the_level_and_its_search_is_counted(obby):
+    Path("c.obby").write_text(STROLL + "train { curriculum: true }")
+    runs = {"a": ["suite/a.obby", "--curriculum"], "b": ["c.obby", "--no-curriculum"]}
+    for out, arguments in runs.items():
+        assert obby("train", *arguments, "--out", out, *QUICK)[0] == 0
+    guided, plain = (json.loads(obby("eval", out, "--json")[1])["levels"][0] for out in runs)
+    assert guided["search_steps"] > plain["search_steps"] == 0
+
+
 def test_trajectories_on_other_variants(obby):
     obby("train", "suite/a.obby", "--out", "run", *QUICK)
     obby("eval", "run", "suite/b.obby", "--variants=3..4", "--episodes=4", "--trajectories=t.jsonl")

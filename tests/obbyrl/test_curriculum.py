@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pytest
+import torch
+import warp as wp
 
 import obbyrl
 from obbydsl import parse_level
@@ -16,6 +18,7 @@ from obbyrl.runs.metrics import read_metrics
 from small_runs import ROLLOUT, SMALL
 
 WALK = (1, 0, 0, 0)
+LEAP = (1, 0, 0, 1)
 STRIDE = 16 * 4 / 60
 WORLDS = 800
 
@@ -93,6 +96,47 @@ def test_lost_episodes_are_cut_short_but_never_those_from_the_spawn():
     places = restart(curriculum, simulator)
     assert not curriculum.abandon(np.full(WORLDS, 60)).any()
     assert np.array_equal(curriculum.abandon(np.full(WORLDS, 1000)), places > 0)
+
+
+def walk_paid(scene, guide, actions):
+    """What the trail pays for each action from the spawn, and how the episode ends."""
+    simulator = Simulator(scene, 1, device="cpu")
+    trail = Curriculum([guide], simulator, Training(route_reward=0.5)).trail
+    outcomes, rewards = wp.to_torch(simulator.outputs.outcome), torch.zeros(1)
+    follow, paid = trail.bind(slice(0, 1), outcomes, rewards), []
+    for action in actions:
+        simulator.step([action])
+        rewards.zero_()
+        follow()
+        paid.append(rewards.item())
+        if outcomes[0] != Outcome.RUNNING:
+            break
+    return paid, Outcome(outcomes.item())
+
+
+def test_the_route_pays_once_for_each_stud_and_the_same_for_any_way():
+    scene, guide = runway(40)  # Of 37 steps, so 18 marks follow the spawn's, at 1 each.
+    paid, _ = walk_paid(scene, guide, [WALK] * 10 + [(1, 4, 0, 0)] * 10 + [WALK] * 10)
+    assert (sum(paid[:10]), sum(paid[10:])) == (5, 0)
+    for actions in ([WALK] * 50, [LEAP] * 50):
+        paid, outcome = walk_paid(scene, guide, actions)
+        assert (sum(paid), outcome) == (18, Outcome.WON)
+
+
+def test_a_fatal_leap_along_the_route_earns_nothing():
+    scene = parse_level("spawn { size: (8, 1, 8) }\ngoal { ahead: 9 }")
+    paid, outcome = walk_paid(scene, find_guides([scene], Training())[0], [LEAP] * 50)
+    assert (sum(paid), outcome) == (0, Outcome.FELL)
+
+
+def test_the_way_on_from_a_button_pays_only_once_it_is_pressed():
+    scene = parse_level(
+        "spawn hall { size: (20, 1, 80) }\ngoal\nbutton { on: hall, ahead: 10, size: (1, 0.2, 1) }"
+    )
+    guide = runway(40)[1]
+    over, _ = walk_paid(scene, guide, [WALK] * 30)
+    past, _ = walk_paid(scene, guide, [(1, 2, 0, 0)] * 3 + [WALK] * 30)
+    assert (sum(over), sum(past)) == (15, 4)  # The button lies 9 steps along.
 
 
 def test_wins_from_along_the_route_are_no_successes():
@@ -173,3 +217,11 @@ def test_the_start_moves_back_on_cuda(tmp_path):
     options = {"curriculum": True, "steps": 6_000_000, "device": "cuda"}
     obbyrl.train(parse_level(CATWALK), tmp_path, watcher=history.append, **options)
     assert history[-1].curriculum_start == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "steps"), [({}, 100_000_000), ({"steps": 20_000_000}, 20_000_000)]
+)
+def test_the_curriculum_trains_for_longer_unless_steps_are_given(tmp_path, given, steps):
+    run = obbyrl.create_run(parse_level(CATWALK), tmp_path, settings={"curriculum": True, **given})
+    assert run.manifest.policies[0].settings.steps == steps

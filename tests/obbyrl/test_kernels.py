@@ -14,6 +14,7 @@ from obbyrl.kernels.heads import Row
 from obbyrl.kernels.launch import Launch, view_as
 from obbyrl.kernels.loss import Experience, loss_backward, loss_forward
 from obbyrl.kernels.sampling import sample_actions
+from obbyrl.kernels.trail import follow_trail
 from obbyrl.ppo.loss import FusedLoss, Scratch
 
 RUNNING, WON, FELL, TIMED_OUT = Outcome.RUNNING, Outcome.WON, Outcome.FELL, Outcome.TIMED_OUT
@@ -148,7 +149,14 @@ def test_a_tally_carries_an_episodes_reward_from_one_rollout_to_the_next(device)
 
 @pytest.mark.parametrize(
     "kernel",
-    [sample_actions, estimate_advantages, tally_episodes, loss_forward, loss_backward],
+    [
+        sample_actions,
+        estimate_advantages,
+        tally_episodes,
+        loss_forward,
+        loss_backward,
+        follow_trail,
+    ],
     ids=lambda kernel: kernel.func.__name__,
 )
 def test_every_kernel_builds_to_a_cuda_binary(kernel, tmp_path):

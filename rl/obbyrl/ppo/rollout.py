@@ -61,7 +61,7 @@ class Rollout:
 
     def steps_under_way(self) -> torch.Tensor:
         """How long each world's present episode has lasted."""
-        return self._episode_steps[-1] * (self.outcomes[-1] == Outcome.RUNNING.value)
+        return torch.where(self.outcomes[-1] == Outcome.RUNNING.value, self._episode_steps[-1], 0)
 
     def _bind(self) -> None:
         device, worlds = self._simulator.device, self._layout.worlds_per_shard

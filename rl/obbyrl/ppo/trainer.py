@@ -11,7 +11,7 @@ import torch
 import warp as wp
 from numpy.typing import NDArray
 
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import ObjectiveChoice, Scene, Training
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.sim import Simulator
@@ -58,6 +58,13 @@ def value_unit(scene: Scene, discount: float) -> float:
     return max(abs(reward.goal), abs(reward.death), reward.weight * per_step * steps) or 1.0
 
 
+def _guides_of(tasks: Sequence[Task]) -> list[Guide]:
+    for task in tasks:
+        if len(task.guides) != len(task.scenes):
+            raise UsageError(f"the curriculum needs `find_guides` for each variant of {task.name}")
+    return [guide for task in tasks for guide in task.guides]
+
+
 def _paying(scene: Scene, **reward: Any) -> Scene:
     return scene.model_copy(update={"reward": scene.reward.model_copy(update=reward)})
 
@@ -81,6 +88,7 @@ class Trainer:
         self.iteration = 0
         self.recent = RecentEpisodes(len(tasks))
         self._entropies = self._scales = [0.0] * len(tasks)
+        self._guides = _guides_of(tasks) if settings.curriculum else []
         self._pays_for_routes = settings.curriculum and settings.route_reward > 0
         self._workers = Workers(threads)
         keep_freed_memory()
@@ -170,15 +178,18 @@ class Trainer:
     def _new_simulator(self, threads: int | None) -> Simulator:
         scenes = [scene for task in self.tasks for scene in task.scenes]
         if self._pays_for_routes:
-            scenes = [_paying(scene, shaping="sparse") for scene in scenes]
+            routed = zip(scenes, self._guides, strict=True)
+            scenes = [
+                _paying(scene, shaping="sparse") if guide.actions else scene
+                for scene, guide in routed
+            ]
         simulator = Simulator(scenes, self.layout.worlds, device=self.device, threads=threads)
         simulator.assign_levels(self._scenes_of_worlds())
         simulator.reset()
         return simulator
 
     def _new_curriculum(self) -> Curriculum:
-        guides = [guide for task in self.tasks for guide in task.guides]
-        curriculum = Curriculum(guides, self.simulator, self.settings)
+        curriculum = Curriculum(self._guides, self.simulator, self.settings)
         curriculum.deal(self._scenes_of_worlds(), 0)
         curriculum.restart(np.ones(self.layout.worlds, dtype=bool))
         return curriculum
