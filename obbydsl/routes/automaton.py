@@ -1,6 +1,6 @@
 """The route so far, as the state of a finite automaton whose input is where the character is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -53,13 +53,21 @@ class Automaton:
             return RouteLabel(tuple(self._gates[gate].part.name for gate in trail.gates))
         return self._label_of(trail.nodes)
 
+    def runs_through(self, state: Trail, nodes: Collection[int]) -> bool:
+        """Whether the route of an episode that wins in this state has all these nodes."""
+        return set(self.step(state, node_symbol(self._finish)).nodes).issuperset(nodes)
+
     def candidates(self) -> Iterator[RouteLabel]:
         """Every automatic label that the level allows, whether or not it can be played."""
+        return map(self._label_of, self.paths())
+
+    def paths(self) -> Iterator[Path]:
+        """The nodes of each of the `candidates`."""
         unfinished = [self.start.nodes]
         while unfinished:
             path = unfinished.pop()
             if path[-1] == self._finish:
-                yield self._label_of(path)
+                yield path
             else:
                 unfinished += reversed(self._branches(path))
 

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from obbydsl.errors import UsageError
 from obbydsl.routes.atlas import AtlasTables
-from obbydsl.routes.automaton import Automaton, Trail
+from obbydsl.routes.automaton import Automaton, Trail, node_symbol
 from obbydsl.routes.gates import find_gates
 from obbydsl.routes.kernels.follow import NOWHERE, locate_kernel
 from obbydsl.routes.network import build_network
 from obbydsl.routes.route import RouteLabel
+from obbydsl.routes.solids import solid_of
 from obbydsl.scene import Scene
 from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels.build import load
@@ -56,6 +57,17 @@ class RouteLabeller:
     def candidates(self, limit: int) -> list[RouteLabel]:
         """Up to `limit` of the routes that the layout suggests. Gates play no part in these."""
         return list(itertools.islice(self.automaton.candidates(), limit))
+
+    def nodes_through(self, parts: Iterable[str]) -> list[int]:
+        """The network's nodes of these parts, if one route can run through them all in this order.
+
+        A part that lies in several nodes has none. One that is no place has that of its ground.
+        """
+        numbers = self.scene.part_numbers()
+        solids = (solid_of(numbers[name], self.scene.parts[numbers[name]]) for name in parts)
+        nodes = [min(found) for found in map(self.network.nodes_at, solids) if len(found) == 1]
+        trail = reduce(self.automaton.step, map(node_symbol, nodes), self.automaton.start)
+        return nodes if self.automaton.runs_through(trail, nodes) else []
 
     def _follow(self, symbols: NDArray[np.int32]) -> Trail:
         changes = itertools.groupby(symbols[symbols != NOWHERE].tolist())

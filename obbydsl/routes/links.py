@@ -2,15 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 import shapely
 
+from obbydsl.errors import ObbyError
 from obbydsl.routes.places import Obstacles, Place, air_time
+from obbydsl.routes.solids import LEVEL
 from obbydsl.scene import Character
 
 Links: TypeAlias = "nx.DiGraph[int]"
@@ -30,6 +32,11 @@ SWERVE = 4.0
 """How far, in studs, a jump can bend around a wall."""
 
 BATCH = 256
+MOST_LINKS = 1_000_000
+
+
+class TooDenseError(ObbyError):
+    """A level has so many parts within a jump of each other that it gets no route labels."""
 
 
 def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles | None) -> Links:
@@ -38,16 +45,16 @@ def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles |
     links.add_nodes_from([*range(len(places)), FINISH])
     for start, pairs in itertools.groupby(_near_pairs(places, body), key=itemgetter(0)):
         here = places[start]
-        ends = {end: gap for _, end, gap in pairs if _can_cross(here, places[end], gap, body)}
+        ends = {end: gap for _, end, gap in pairs if _can_cross(here, places[end], gap)}
         blocked = _walled_off(here, ends, places, body, obstacles) if obstacles and ends else ()
         for end, across in ends.items():
             if end not in blocked:
-                _add(links, places, start, end, across)
+                _add(links, places, start, end, across, body)
     _add_teleports(links, places)
     for index, place in enumerate(places):
         if place.part.goal:
             links.add_edge(index, FINISH, gap=0.0, length=0.0)
-    _join_up(links, places)
+    _join_up(links, places, body)
     start = spawn_of(places)
     useful = (nx.descendants(links, start) | {start}) & (nx.ancestors(links, FINISH) | {FINISH})
     links.remove_nodes_from(set(links) - useful)
@@ -81,19 +88,22 @@ def _apex(place: Place, body: Character) -> float:
     return max(body.step_height, boost.height if boost else body.jump_height)
 
 
-def _reach(place: Place, body: Character, rise: float) -> float:
-    """The widest gap that can be jumped from a place."""
-    speed = place.part.speed_pad.speed if place.part.speed_pad else body.walk_speed
-    return speed * air_time(body, _apex(place, body), rise) + max(body.size[0], body.size[2])
+def _speed(place: Place, body: Character) -> float:
+    return place.part.speed_pad.speed if place.part.speed_pad else body.walk_speed
 
 
-def _near_pairs(places: Sequence[Place], body: Character) -> Iterator[tuple[int, int, float]]:
-    """Pairs that may be within a jump, with the distance between them on the map."""
+def _near_pairs(places: Sequence[Place], body: Character) -> list[tuple[int, int, float]]:
+    """Pairs that are within a jump, in order, with the distance between them on the map."""
+    facts = [(place.low, place.high, _apex(place, body), _speed(place, body)) for place in places]
+    low, high, apex, speed = np.array(facts).T
+
+    def reach(starts: Any, rise: Any) -> Any:
+        return speed[starts] * air_time(body, apex[starts], rise) + max(body.size[::2])
+
     tree = shapely.STRtree([place.outline for place in places])
-    reach = np.array([_reach(place, body, -LONGEST_DROP) for place in places])
-    bounds = shapely.bounds(tree.geometries) + np.outer(reach, [-1, -1, 1, 1])
-    windows = np.asarray(shapely.box(*bounds.T))
-    low, high, apex = np.array([(place.low, place.high, _apex(place, body)) for place in places]).T
+    margins = np.outer(reach(slice(None), -LONGEST_DROP), [-1, -1, 1, 1])
+    windows = np.asarray(shapely.box(*(shapely.bounds(tree.geometries) + margins).T))
+    pairs: list[tuple[int, int, float]] = []
     for first in range(0, len(places), BATCH):  # On the map, all of a tower's storeys are near.
         starts, ends = tree.query(windows[first : first + BATCH])
         starts = starts + first
@@ -101,15 +111,20 @@ def _near_pairs(places: Sequence[Place], body: Character) -> Iterator[tuple[int,
         in_range &= (low[starts] - high[ends] <= LONGEST_DROP) & (starts != ends)
         starts, ends = starts[in_range], ends[in_range]
         across = shapely.distance(tree.geometries[starts], tree.geometries[ends])
-        yield from sorted(zip(starts.tolist(), ends.tolist(), across.tolist(), strict=True))
+        near = across <= reach(starts, low[ends] - high[starts])
+        pairs += sorted(zip(*(each[near].tolist() for each in (starts, ends, across)), strict=True))
+        if len(pairs) > MOST_LINKS:
+            raise TooDenseError(
+                "this level is too dense to tell its routes apart: its parts are joined by more "
+                f"than the limit of {MOST_LINKS:,} steps and jumps"
+            )
+    return pairs
 
 
-def _can_cross(start: Place, end: Place, across: float, body: Character) -> bool:
+def _can_cross(start: Place, end: Place, across: float) -> bool:
     if start.part.teleport or (start.part.goal and not (end.part.goal and across < SEAM)):
         return False
-    if start.solid is end.solid and start.patch == end.patch:
-        return across < SEAM
-    return across <= _reach(start, body, end.low - start.high)
+    return across < SEAM or not (start.solid is end.solid and start.patch == end.patch)
 
 
 def _walled_off(
@@ -137,9 +152,21 @@ def _walled_off(
     return {end for end in blocked if ends[end] >= SEAM}
 
 
-def _add(links: Links, places: Sequence[Place], start: int, end: int, across: float) -> None:
+def _climb(here: Place, there: Place, across: float, body: Character) -> float:
+    """The height between two places, or 0 if one is a box or a rail on the other, and no road."""
+    lower, upper = (here, there) if here.low <= there.low else (there, here)
+    climb = max(0.0, upper.low - lower.high)
+    if across >= SEAM or not 0 < climb <= body.jump_height or not upper.is_floor:
+        return climb
+    is_box = upper.solid.bottom < lower.high + LEVEL
+    return 0.0 if is_box or upper.outline.buffer(-min(body.size[::2]) / 2).is_empty else climb
+
+
+def _add(
+    links: Links, places: Sequence[Place], start: int, end: int, across: float, body: Character
+) -> None:
     here, there = places[start], places[end]
-    climb = max(0.0, there.low - here.high, here.low - there.high)
+    climb = _climb(here, there, across, body)
     length = math.dist(here.centre, there.centre)
     # Rounded, so that ties fall the same way wherever the level stands and however it is turned.
     links.add_edge(start, end, gap=round(math.hypot(across, climb), 3), length=round(length, 3))
@@ -153,7 +180,7 @@ def _add_teleports(links: Links, places: Sequence[Place]) -> None:
     links.remove_edges_from(list(nx.selfloop_edges(links)))
 
 
-def _join_up(links: Links, places: Sequence[Place]) -> None:
+def _join_up(links: Links, places: Sequence[Place], body: Character) -> None:
     """Bridge the shortest gaps until a goal is in reach, as crates and long boosts can."""
     flat = shapely.bounds([place.outline for place in places])
     lows = np.column_stack([flat[:, :2], [place.low for place in places]])
@@ -172,4 +199,5 @@ def _join_up(links: Links, places: Sequence[Place]) -> None:
         gaps[list(reached)] = np.inf
         entry = int(gaps.argmin())
         start = int(nearest[entry])
-        _add(links, places, start, entry, places[start].outline.distance(places[entry].outline))
+        across = places[start].outline.distance(places[entry].outline)
+        _add(links, places, start, entry, across, body)

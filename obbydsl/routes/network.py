@@ -10,7 +10,7 @@ from obbydsl.routes.floors import Direction, course_direction, cut_floor
 from obbydsl.routes.halves import EARLY, Plane, halfway_planes
 from obbydsl.routes.links import FINISH, Links, distances, link_places, spawn_of
 from obbydsl.routes.places import Obstacles, Place, whole_places
-from obbydsl.routes.solids import Solid, solid_of
+from obbydsl.routes.solids import LEVEL, Solid, solid_of
 from obbydsl.routes.thinning import thin
 from obbydsl.scene import Character, Scene
 
@@ -33,6 +33,18 @@ class Network:
     start: int
     finish: int
     spots: tuple[Spot, ...]
+
+    def nodes_at(self, solid: Solid) -> set[int]:
+        """The nodes of a part or, if it is no place, of the places that it stands on."""
+        if own := {spot.node for spot in self.spots if spot.place.solid.number == solid.number}:
+            return own
+        return {
+            spot.node
+            for spot in self.spots
+            if spot.place.low <= solid.top
+            and solid.bottom <= spot.place.high + LEVEL
+            and spot.place.outline.intersects(solid.outline)
+        }
 
 
 def build_network(scene: Scene) -> Network:

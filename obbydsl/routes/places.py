@@ -1,9 +1,9 @@
 """The places where the character can be, and what stands in its way."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -71,9 +71,9 @@ def _bears(part: Part) -> bool:
     return bool(part.solid or boosts) and not (part.kill or part.pushable or part.door)
 
 
-def air_time(body: Character, apex: float, rise: float) -> float:
-    """Seconds from a take-off until a landing `rise` higher."""
-    return math.sqrt(2 * apex / body.gravity) + math.sqrt(2 * (apex - rise) / body.gravity)
+def air_time(body: Character, apex: Any, rise: Any) -> Any:
+    """Seconds from a take-off until a landing `rise` higher, for numbers or arrays."""
+    return np.sqrt(2 * apex / body.gravity) + np.sqrt(2 * (apex - rise) / body.gravity)
 
 
 class Obstacles:

@@ -1,12 +1,14 @@
 """The route automaton as a table on a device, for kernels that follow routes as they play."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import warp as wp
 
 from obbydsl.errors import UsageError
+from obbydsl.routes.automaton import Path
 from obbydsl.routes.kernels.follow import ASKED, DROPPED, UNKNOWN, RouteTable
 from obbydsl.routes.labeller import RouteLabeller
 from obbydsl.routes.route import RouteLabel
@@ -23,15 +25,25 @@ class RouteTracker:
     kernels ask for them (`answer`). For a level with few routes, `complete` fills in all at once.
     """
 
-    def __init__(self, labeller: RouteLabeller, device: Any = "auto", width: int = 4096) -> None:
-        """At most `width` routes are followed to any one place. Others lead to a negative state."""
+    def __init__(
+        self,
+        labeller: RouteLabeller,
+        device: Any = "auto",
+        width: int = 4096,
+        favoured: Collection[int] = (),
+    ) -> None:
+        """At most `width` routes are followed to any one place. Others lead to a negative state.
+
+        Routes through more of the `favoured` nodes are counted apart from those through fewer.
+        """
         device = resolve_device(device)
         self._name = labeller.scene.name
         self._automaton = labeller.automaton
         self._width = width
+        self._favoured = frozenset(favoured)
         self._trails = [self._automaton.start]
         self._states = {self._automaton.start: 0}
-        self._arrivals: defaultdict[int, Counter[tuple[int, ...]]] = defaultdict(Counter)
+        self._arrivals: defaultdict[tuple[int, int], Counter[Path]] = defaultdict(Counter)
 
         symbols = self._automaton.symbols
         self.table = RouteTable()
@@ -46,6 +58,19 @@ class RouteTracker:
     def label(self, state: int) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
         return self._automaton.label(self._trails[state])
+
+    def has_all_favoured(self, state: int) -> bool:
+        """Whether the route of a win in this state runs through every favoured node."""
+        return self._automaton.runs_through(self._trails[state], self._favoured)
+
+    def widen(self) -> None:
+        """Follow twice as many routes, and let kernels ask again for those that were dropped."""
+        rows, symbols = self.table.moves.shape
+        if 2 * self._width * symbols <= rows:  # Or the first places would take the whole table.
+            self._width *= 2
+            used = self.table.moves[: len(self)]
+            moves = used.numpy()
+            used.assign(np.where(moves == DROPPED, UNKNOWN, moves))
 
     def answer(self) -> None:
         """Work out the moves that kernels have asked for. Call this between launches."""
@@ -74,7 +99,7 @@ class RouteTracker:
         trail = self._automaton.step(self._trails[state], symbol)
         if trail not in self._states:
             # Counted by gates passed, lest many ways through the same gates crowd out the others.
-            arrivals = self._arrivals[symbol]
+            arrivals = self._arrivals[symbol, len(self._favoured.intersection(trail.nodes))]
             rivals = arrivals.get(trail.gates, len(arrivals))
             if rivals >= self._width or len(self) == len(self.table.moves):
                 return DROPPED

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -11,6 +12,7 @@ from obbydsl.scene import Constraints, Scene
 from obbydsl.solve.answer import Answer, Budget, answer_of, default_constraints
 from obbydsl.solve.kernels.route_tags import tag_by_route
 from obbydsl.solve.route import ReplayError, Route
+from obbydsl.solve.rules import check_names
 from obbydsl.solve.search import Search, Tagger
 
 MOST_ROUTES = 10_000
@@ -20,6 +22,12 @@ SPARE_WAYS = 2
 
 ROAMING_PER_ROUTE = 20_000
 """Steps."""
+
+STALL = 100_000
+"""After so many steps with no new way to anywhere, twice as many ways are followed."""
+
+MOST_CANDIDATES = 2000
+"""A level with more is not looked through for the routes by way of some waypoints."""
 
 PATIENCE = 0.2
 """The share of a budget in seconds to spend on looking for one more route."""
@@ -45,11 +53,15 @@ def find_routes(
     if not 1 <= limit <= MOST_ROUTES:
         raise UsageError(f"the number of routes must be from 1 to {MOST_ROUTES:,}, not {limit}")
     budget = Budget.of(seconds, steps)
+    if constraints is None:
+        constraints = default_constraints(scene)
+    check_names(scene, constraints)
     labeller = RouteLabeller(scene)
-    tracker = RouteTracker(labeller, device, width=SPARE_WAYS * limit)
+    through = labeller.nodes_through(waypoint.part for waypoint in constraints.via)
+    tracker = RouteTracker(labeller, device, SPARE_WAYS * limit, favoured=through)
     search = Search(
         scene,
-        default_constraints(scene) if constraints is None else constraints,
+        constraints,
         seed=seed,
         device=device,
         threads=threads,
@@ -57,13 +69,23 @@ def find_routes(
     )
 
     started = perf_counter()
-    wanted = limit if labeller.gates else len(labeller.candidates(limit))
-    wins = _gather(search, tracker, wanted, budget, cancelled)
+    wins = _gather(search, tracker, _wanted(labeller, through, limit), budget, cancelled)
     if shorten:
         deadline = started + budget.seconds
         _shorten(search, tracker, wins.values(), lambda: cancelled() or perf_counter() > deadline)
     routes = [_confirmed(search.route(wins[label]), label, labeller) for label in sorted(wins)]
     return answer_of(search, routes, started)
+
+
+def _wanted(labeller: RouteLabeller, through: Collection[int], limit: int) -> int:
+    """The most routes that there can be to find."""
+    if labeller.gates:
+        return limit
+    looked_at = max(limit, MOST_CANDIDATES) if through else limit
+    paths = list(islice(labeller.automaton.paths(), looked_at))
+    if len(paths) == looked_at:
+        return limit
+    return min(limit, sum(set(path).issuperset(through) for path in paths))
 
 
 def _gather(
@@ -73,9 +95,13 @@ def _gather(
     budget: Budget,
     cancelled: Callable[[], bool],
 ) -> dict[RouteLabel, int]:
-    """The first winning cell of each route."""
+    """The first winning cell of each route.
+
+    A way that only looks in at a waypoint's branch, and goes by another, is a last resort.
+    """
     wins: dict[RouteLabel, int] = {}
-    seen = 0
+    last_resorts: dict[RouteLabel, int] = {}
+    seen = states = grown_at = 0
     started = perf_counter()
     deadline = budget.seconds
     while search.can_go_on and len(wins) < wanted and not cancelled():
@@ -84,13 +110,19 @@ def _gather(
             break
         search.explore()
         tracker.answer()
+        if len(tracker) > states:
+            states, grown_at = len(tracker), search.steps
+        elif search.steps - grown_at > STALL:  # The ways followed may all break a constraint.
+            tracker.widen()
+            grown_at = search.steps
         for cell in search.wins[seen:]:
             seen += 1
-            label = tracker.label(int(search.archive.cells["progress"]["tag"]["key"][cell]))
-            if label not in wins and len(wins) < wanted:
-                wins[label] = cell
+            state = int(search.archive.cells["progress"]["tag"]["key"][cell])
+            found = wins if tracker.has_all_favoured(state) else last_resorts
+            if (label := tracker.label(state)) not in found and len(found) < wanted:
+                found[label] = cell
                 deadline = 2 * elapsed + PATIENCE * budget.seconds
-    return wins
+    return wins or last_resorts
 
 
 def _shorten(

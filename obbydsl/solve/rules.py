@@ -32,7 +32,7 @@ class RuleBook:
         self.scene = scene
         self.constraints = constraints
         self._numbers = scene.part_numbers()
-        self._check_names()
+        check_names(scene, constraints)
 
         self.avoided = 1 << len(first_marks)
         marks = [*first_marks, frozenset(constraints.avoid)]
@@ -78,9 +78,11 @@ class RuleBook:
         rules.jump_cost = SCARCE_JUMP_COST if self.limits_jumps else PLAIN_JUMP_COST
         return rules
 
-    def _check_names(self) -> None:
-        for name in self.constraints.parts_named:
-            if name not in self._numbers:
-                hint = did_you_mean(name, self._numbers)
-                fault = f"{self.scene.name} has no part named `{name}`"
-                raise UsageError(f"{fault}; {hint}" if hint else fault)
+
+def check_names(scene: Scene, constraints: Constraints) -> None:
+    names = scene.part_numbers()
+    for name in constraints.parts_named:
+        if name not in names:
+            hint = did_you_mean(name, names)
+            fault = f"{scene.name} has no part named `{name}`"
+            raise UsageError(f"{fault}; {hint}" if hint else fault)

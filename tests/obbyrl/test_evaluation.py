@@ -37,6 +37,13 @@ def test_exact_dtw_matches_the_recurrence(rows, columns):
     assert dtw_distance("exact")(a, b) == pytest.approx(cost[-1, -1])
 
 
+def test_a_level_too_dense_for_route_labels_is_evaluated_without_them(run, monkeypatch):
+    monkeypatch.setattr("obbydsl.routes.links.MOST_LINKS", 0)
+    (evaluation,) = obbyrl.evaluate(run, episodes=20, device="cpu")
+    assert evaluation.success_rate > 0
+    assert evaluation.as_json()["effective_routes"] is None
+
+
 def test_episodes_replay_from_their_actions_and_long_ones_count(run):
     (evaluation,) = obbyrl.evaluate(run, episodes=60, checkpoint=1, device="cpu")
     outcomes = [episode.outcome for episode in evaluation.episodes]

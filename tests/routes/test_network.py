@@ -26,6 +26,14 @@ ONE_ROUTE = {
         goal { from: hub, ahead: 4 }""",
     "a hurdle of lava": FLOOR + "lava { on: floor, size: (20, 1, 1) }\ngoal",
     "a low box": FLOOR + "block { on: floor, size: (10, 3, 10) }\ngoal",
+    "a bridge with parapets": """spawn
+        block deck { size: (8, 1, 40) }
+        for x in [-3.5, 3.5] { block { on: deck, right: x, size: (1, 4, 40) } }
+        goal""",
+    "a bridge with handrails": """spawn start
+        block deck { size: (8, 1, 40) }
+        for x in [-3.5, 3.5] { block { from: start, up: 3.5, right: x, size: (0.5, 0.5, 40) } }
+        goal { from: deck }""",
     "a moving wall": FLOOR + """
         block { on: floor, size: (10, 12, 2), move { by: (8, 0, 0), period: 4s } }
         goal""",

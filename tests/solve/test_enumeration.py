@@ -5,7 +5,7 @@ import pytest
 
 from obbydsl import load_level, parse_level
 from obbydsl.errors import UsageError
-from obbydsl.scene import Constraints
+from obbydsl.scene import Constraints, Waypoint
 from obbydsl.sim import Outcome, Simulator
 from obbydsl.solve import check_expectations
 from obbydsl.solve.enumeration import find_routes
@@ -43,6 +43,31 @@ def test_the_lava_field_has_48_routes():
 
 def test_constraints_rule_routes_out():
     assert descriptions(FORK, Constraints(avoid=(LANES[1],))) == [LANES[0], LANES[2]]
+
+
+def via(*parts):
+    return Constraints(via=tuple(Waypoint(part=part) for part in parts))
+
+
+@pytest.mark.parametrize("waypoint", [LANES[2], "flag"])
+def test_a_route_by_way_of_a_lane_takes_that_lane(waypoint):
+    source = FORK + "region flag { on: ways.lane[2], size: (2, 4, 2) }"
+    assert descriptions(source, via(waypoint)) == [LANES[2]]
+
+
+def test_waypoints_that_no_route_runs_through_are_only_touched():
+    assert descriptions(FORK, via(LANES[0], LANES[2]), limit=1)
+    blocked = FORK + "lava { on: ways.lane[0], size: (14, 20, 1), blink { share: 1 } }"
+    assert descriptions(blocked, via(LANES[0]), limit=1) in ([LANES[1]], [LANES[2]])
+
+
+def test_the_first_ways_found_do_not_crowd_out_the_only_one_within_the_limits():
+    source = """spawn hub { size: (70, 1, 8) }
+        for x in [-14, 0, 14] { block hop { from: hub, ahead: 6, right: x, size: (4, 1, 20) } }
+        block walk { from: hub, right: 34, size: (2, 1, 26) }
+        block { right: -34, size: (70, 1, 8) }
+        goal { ahead: 7 }"""
+    assert descriptions(source, Constraints(jumps=1), limit=1, steps=3_000_000) == ["walk"]
 
 
 def test_a_lane_that_cannot_be_played_is_not_counted():

@@ -7,11 +7,13 @@ from borderline_levels import TWINS, gap
 from driving import EVERY_FEATURE
 from obbydsl import load_level, parse_level
 from obbydsl.errors import UsageError
+from obbydsl.routes.kernels.follow import RouteTable
 from obbydsl.sim import Outcome, Simulator
 from obbydsl.sim.kernels.build import build_cuda_binary
-from obbydsl.solve import Search, Tagger, archive, solve
+from obbydsl.solve import Search, archive, solve
 from obbydsl.solve.kernels.explore import explore_kernel
 from obbydsl.solve.kernels.merge import merge_kernel
+from obbydsl.solve.kernels.route_tags import tag_by_route
 from obbydsl.solve.kernels.rules import JUMP, STILL
 from obbydsl.solve.route import ReplayError, actions_for, replay
 
@@ -135,7 +137,8 @@ def test_a_route_that_does_not_replay_is_never_reported():
 
 @pytest.mark.parametrize("name", ["explore", "merge"])
 def test_it_builds_to_a_cuda_binary(name, tmp_path):
-    explore = explore_kernel(EVERY_FEATURE, Tagger().advance, int)
+    """The kernel that enumerates routes holds all the code of the one that finds a single route."""
+    explore = explore_kernel(EVERY_FEATURE, tag_by_route, RouteTable)
     source, binary = build_cuda_binary(explore if name == "explore" else merge_kernel(), tmp_path)
     assert "__global__" in source.read_text()
     assert binary.read_bytes().startswith(b"\x7fELF")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from obbydsl.files import replacing
-from obbydsl.routes import RouteLabel, RouteLabeller, effective_routes
+from obbydsl.routes import RouteLabel, RouteLabeller, TooDenseError, effective_routes
 from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
 from obbyrl.evaluation.episodes import Episode
 from obbyrl.policy import HEAD_NAMES
@@ -58,10 +58,7 @@ class Evaluation:
     @cached_property
     def routes(self) -> list[list[RouteLabel]]:
         """The route of each successful episode, in a list for each variant that has any."""
-        return [
-            RouteLabeller(wins[0].scene).label_all((each.positions, each.ground) for each in wins)
-            for wins in self._wins
-        ]
+        return [labels for wins in self._wins if (labels := routes_of(wins))]
 
     @property
     def effective_routes(self) -> float | None:
@@ -93,6 +90,17 @@ class Evaluation:
             "steps": self.steps,
             "search_steps": self.search_steps,
         }
+
+
+def routes_of(wins: Sequence[Episode]) -> list[RouteLabel]:
+    """The labels of successful episodes of one scene: none, if it is too dense to have any."""
+    if not wins:
+        return []
+    try:
+        labeller = RouteLabeller(wins[0].scene)
+    except TooDenseError:
+        return []
+    return labeller.label_all((each.positions, each.ground) for each in wins)
 
 
 def _mean(figures: Iterable[float | None]) -> float | None:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obbydsl.routes import RouteLabeller
 from obbydsl.scene import Scene
 from obbydsl.scene.training import MAX_ENTROPY
 from obbyrl.evaluation import Episode, Evaluation
 from obbyrl.evaluation.episodes import Player
 from obbyrl.evaluation.runs import load_policy
+from obbyrl.evaluation.summary import routes_of
 from obbyrl.exploration import explored_cells
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
@@ -120,11 +120,10 @@ def take_portrait(source: Source, sampling: Sampling) -> Portrait:
     )
     arrays = read_checkpoint(checkpoints.find(None)).arrays
     cells = explored_cells(arrays, record.levels.index(source.level))
-    return Portrait(scene, source.seed, early, _with_routes(scene, final), cells)
+    return Portrait(scene, source.seed, early, _with_routes(final), cells)
 
 
-def _with_routes(scene: Scene, episodes: Sequence[Episode]) -> list[tuple[Path3D, str | None]]:
+def _with_routes(episodes: Sequence[Episode]) -> list[tuple[Path3D, str | None]]:
     wins = [episode for episode in episodes if episode.won]
-    labels = RouteLabeller(scene).label_all((each.positions, each.ground) for each in wins)
-    routes = dict(zip(wins, map(str, labels), strict=True))
+    routes = dict(zip(wins, map(str, routes_of(wins)), strict=False))
     return [(episode.positions, routes.get(episode)) for episode in episodes]
