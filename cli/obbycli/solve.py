@@ -40,7 +40,9 @@ def solve(
     ] = None,
     avoid: Annotated[
         list[str] | None,
-        typer.Option(metavar="PART", help="Never touch this part.", rich_help_panel=LIMITS),
+        typer.Option(
+            metavar="PART", help="Never touch this part or obstacle.", rich_help_panel=LIMITS
+        ),
     ] = None,
     via: Annotated[
         list[str] | None,
@@ -73,7 +75,8 @@ def solve(
     if out and out.resolve() == find_level(level).resolve():
         raise UsageError(f"saving the route to {out} would overwrite the level itself")
     scene = load_level(level, params=parse_params(assignments), variant=variant)
-    constraints = _constraints(avoid or [], via or [], jumps, within, unconstrained)
+    avoided = [part for name in avoid or [] for part in _parts_called(name, scene)]
+    constraints = _constraints(avoided, via or [], jumps, within, unconstrained)
     if routes is None:
         answer = solver.solve(scene, constraints, seed=seed, seconds=budget, device=device)
     else:
@@ -99,6 +102,13 @@ def _spare_the_collector() -> None:
     """Warp's import makes many objects that all stay alive. Scanning them is wasted time."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def _parts_called(name: str, scene: "Scene") -> list[str]:
+    """A part, or all the parts of a named obstacle, group or loop, as in an `expect`."""
+    names = scene.part_numbers()
+    members = [each for each in names if each.startswith((f"{name}.", f"{name}["))]
+    return members if members and name not in names else [name]
 
 
 def _constraints(

@@ -22,6 +22,7 @@ from obbycli.options import (
 )
 from obbydsl.budgets import DEFAULT_STEPS
 from obbydsl.diagnostics import LevelError
+from obbydsl.errors import ObbyError, UsageError
 
 if TYPE_CHECKING:
     from obbydsl.load import Level
@@ -92,19 +93,24 @@ def _test_variant(
     level: "Level", params: Mapping[str, object], variant: int, options: dict[str, Any]
 ) -> Iterator[Result]:
     from obbydsl.scene import Expectation
-    from obbydsl.solve.expectations import each_finding
+    from obbydsl.solve.expectations import check, in_words
 
     try:
         scene = level.scene(params, variant)
     except LevelError as error:
         yield Result(level.file.name, None, variant, "compiles", False, str(error))
         return
-    if not scene.expectations:
-        scene = scene.model_copy(update={"expectations": (Expectation(kind="route"),)})
-    for found in each_finding(scene, **options):
-        file, line = (found.source.file, found.source.line) if found.source else (None, None)
-        place = file or level.file.name, line, scene.variant
-        yield Result(*place, found.claim, found.passed, found.message, found.answer.steps)
+    for claim in scene.expectations or [Expectation(kind="route")]:
+        file, line = (claim.source.file, claim.source.line) if claim.source else (None, None)
+        subject = file or level.file.name, line, scene.variant, in_words(claim)
+        try:
+            found = check(scene, claim, **options)
+        except UsageError:
+            raise
+        except ObbyError as error:  # It is past a limit of the search, and the others may not be.
+            yield Result(*subject, False, str(error))
+        else:
+            yield Result(*subject, found.passed, found.message, found.answer.steps)
 
 
 def _show(result: Result, has_variants: bool) -> None:

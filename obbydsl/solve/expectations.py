@@ -29,10 +29,12 @@ class Finding:
 
     @property
     def claim(self) -> str:
-        """The expectation, in words."""
-        claim = self.expectation
-        count = f"({claim.count})" if claim.count else ""
-        return " ".join(filter(None, ["expect", claim.kind, count, str(claim.constraints)]))
+        return in_words(self.expectation)
+
+
+def in_words(claim: Expectation) -> str:
+    count = f"({claim.count})" if claim.count else ""
+    return " ".join(filter(None, ["expect", claim.kind, count, str(claim.constraints)]))
 
 
 def check_expectations(
@@ -55,13 +57,14 @@ def each_finding(
 ) -> Iterator[Finding]:
     """`check_expectations`, one finding at a time."""
     for claim in scene.expectations:
-        finding = _check(scene, claim, cancelled=cancelled, **options)
+        finding = check(scene, claim, cancelled=cancelled, **options)
         if cancelled():
             return
         yield finding
 
 
-def _check(scene: Scene, claim: Expectation, **options: Any) -> Finding:
+def check(scene: Scene, claim: Expectation, **options: Any) -> Finding:
+    """The verdict on one claim. `options` are those of `solve`."""
     if claim.count is not None:
         return _count_routes(scene, claim, claim.count, **options)
     # Only a route that should not exist is shown, so only that is worth shortening.

@@ -117,6 +117,23 @@ def test_a_broken_level_fails_and_the_rest_of_its_suite_is_tested(obby, level):
     assert "2 levels: 1 passed, 1 failed" in out
 
 
+def test_a_claim_past_a_limit_fails_and_the_others_are_tested(obby, level):
+    text = "spawn\nfor i in range(70) { block stone }\ngoal\n"
+    status, out, _ = obby("test", level("expect no_route { via: stone }\nexpect route", text=text))
+    assert status == 1
+    assert "`via` names 70 parts" in out
+    assert "1 passed, 1 failed" in out
+
+
+def test_avoid_takes_an_obstacle_by_its_name(obby, level):
+    name = level(text="spawn\nfork ways\ngoal")
+    answer = json.loads(
+        obby("solve", name, "--avoid", "ways.lane", "--budget", "0.05", "--json")[1]
+    )
+    assert answer["constraints"]["avoid"] == ["ways.lane[0]", "ways.lane[1]"]
+    assert not answer["solved"]
+
+
 def test_a_cancelled_check_gives_no_verdict():
     scene = parse_level(LEVEL + "expect no_route")
     assert check_expectations(scene, cancelled=lambda: True) == []
