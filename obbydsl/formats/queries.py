@@ -18,8 +18,6 @@ from obbydsl.scene.base import MAX_SECONDS, TICKS_PER_SECOND
 MAX_QUERY_BYTES = 50_000_000
 CHARACTER_SIZE = (2.0, 5.392, 1.948)
 NO_JUMP_LIMIT = 3000
-SECONDS_WITHOUT_LIMIT = 120.0
-"""Every level has a time limit. This one is for a query that sets none."""
 
 
 def read_query(path: str | Path) -> tuple[Scene, list[str]]:
@@ -33,7 +31,7 @@ def read_query(path: str | Path) -> tuple[Scene, list[str]]:
         constraints = _constraints(query, notes)
         scene = Scene(
             name=f"{path.resolve().parent.name} {path.stem}".strip(),
-            time_limit=constraints.within or SECONDS_WITHOUT_LIMIT,
+            time_limit=constraints.within or MAX_SECONDS,
             character=Character(size=CHARACTER_SIZE, heading=_heading(spawns)),
             parts=parts,
             expectations=(Expectation(kind="route", constraints=constraints),),

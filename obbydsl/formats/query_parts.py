@@ -9,6 +9,7 @@ from obbydsl.scene.base import MAX_CRATE_SIZE, MAX_PART_SPEED, MAX_SECONDS, Vec3
 from obbydsl.scene.geometry import (
     add,
     compose,
+    corners,
     dot,
     rotation_angles,
     rotation_matrix,
@@ -16,6 +17,7 @@ from obbydsl.scene.geometry import (
     subtract,
     transform,
 )
+from obbydsl.scene.motion import top_speed
 
 SHAPES = {"Cylinder": "cylinder", "Ball": "ball", "Wedge": "wedge"}
 AXES = {"right": (1.0, 0.0, 0.0), "up": (0.0, 1.0, 0.0), "forward": (0.0, 0.0, -1.0)}
@@ -40,6 +42,7 @@ PLAIN: dict[str, dict[str, Any]] = {
 IGNORED_THERE = ("Velocity", "Friction", "Disappear")
 FULL_HEALTH = 100
 DIGITS = 6
+TOP_SPEED = MAX_PART_SPEED - 1e-3
 
 
 def _tidy(vector: Vec3) -> Vec3:
@@ -104,7 +107,7 @@ class PartReader:
         elif name == "Trampoline":
             self._read_trampoline(transform(self._matrix, behaviour.velocity))
         elif name == "Conveyor":
-            excess = max(math.hypot(*behaviour.velocity) / (MAX_PART_SPEED - 1e-3), 1)
+            excess = max(math.hypot(*behaviour.velocity) / TOP_SPEED, 1)
             self._fields["conveyor"] = Conveyor(velocity=scale(behaviour.velocity, 1 / excess))
             speed = math.hypot(*behaviour.velocity) / excess
             self._note(f"Conveyor is a belt of {speed:.4g} studs/s here, not a kick in each step")
@@ -143,7 +146,15 @@ class PartReader:
             self._note(f"{behaviour.name} runs without a touch, as in the benchmark's simulator")
         read = self._translation if behaviour.name in TRANSLATIONS else self._rotation
         if motion := read(behaviour, buttons):
-            self._fields["motions"] = (motion,)
+            self._fields["motions"] = (self._within_speed_limit(motion, behaviour.name),)
+
+    def _within_speed_limit(self, motion: Move | Spin, name: str) -> Move | Spin:
+        box = corners(self._fields["position"], self._fields["size"], self._fields["rotation"])
+        speed = top_speed(box, [motion])
+        if speed <= MAX_PART_SPEED:
+            return motion
+        self._note(f"{name} is slowed from {speed:.4g} studs/s to the limit of {MAX_PART_SPEED:g}")
+        return motion.model_copy(update={"duration": motion.duration * speed / TOP_SPEED})
 
     def _buttons(self, behaviour: Behaviour) -> tuple[str, ...] | None:
         """The buttons that a motion waits for, or None if it can never start."""

@@ -62,6 +62,13 @@ def test_limits_and_waypoints_become_an_expectation(read):
     assert [each.solid for each in scene.parts[:3]] == [False, True, False]
 
 
+def test_with_no_step_limit_a_walk_of_three_minutes_is_a_route(read):
+    road = part(position=(0, 0, 1500), size=(12, 1, 3000))
+    scene, _ = read(road=road, end=part("Checkpoint", position=(0, 0, 3002)))
+    (route,) = solve(scene, steps=10**7, shorten=False).routes
+    assert route.seconds > 180
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 @pytest.mark.parametrize("done", [0, 0.3, 1, -0.01])
 def test_a_slide_follows_their_closed_form(read, direction, done):
@@ -133,6 +140,8 @@ def test_roles_come_from_behaviours_alone(read):
         (part({"name": "Damage", "damage": 10}), "kills at once"),
         (part({"name": "Trampoline", "velocity": (0, 90, 0)}), "20.64 studs"),
         (part({"name": "Conveyor", "velocity": (500, 0, 0)}), "120 studs/s"),
+        (part(slide(time=0.05)), "slowed from 200 studs/s"),
+        (part({"name": "PersistentRotate", "angular": 90, "axis": "up"}), "slowed from 254.6"),
         (part(slide(loop=2)), "3 times"),
         (part(slide(name="TouchTranslate")), "without a touch"),
         (part(slide(conditions=["never"])), "never"),
@@ -153,7 +162,6 @@ def test_whatever_is_changed_is_named(read, entry, word):
         ({"it": part(position=(1, 2))}, "level_json.it.position"),
         ({"it": part({"name": "PersistentRotate"})}, "PersistentRotate needs `angular`"),
         ({"it": part(slide(time=0))}, "part `it`"),
-        ({"it": part(slide(time=0.001))}, "part `it`.*over the limit"),
         ({"start": part()}, "exactly one spawn"),
     ],
 )
