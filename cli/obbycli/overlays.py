@@ -46,7 +46,8 @@ def run_overlay(folder: Path, scene: "Scene", _cancelled: Callable[[], bool]) ->
     from obbyrl import evaluate
 
     evaluations = evaluate(folder, [scene], episodes=OVERLAY_EPISODES)
-    episodes = _pick(evaluations, scene.name, folder).episodes
+    name = scene.name if len(evaluations) > 1 else None
+    episodes = _pick(evaluations, name, folder).episodes
     return Overlay.by_label([e.positions for e in episodes], [_label(e) for e in episodes])
 
 
@@ -72,7 +73,7 @@ def run_recording(
 
 def _pick(evaluations: "list[Evaluation]", name: str | None, folder: Path) -> "Evaluation":
     """A run may hold a policy for each of its levels."""
-    if len(evaluations) == 1:
+    if name is None and len(evaluations) == 1:
         return evaluations[0]
     for names in ([found.policy for found in evaluations], [found.name for found in evaluations]):
         keys = [_plain(known) for known in names]
@@ -81,7 +82,7 @@ def _pick(evaluations: "list[Evaluation]", name: str | None, folder: Path) -> "E
     known = ", ".join(dict.fromkeys(found.name for found in evaluations))
     if name is None:
         raise UsageError(f"the run {folder} has several levels; pick one with --level: {known}")
-    raise UsageError(f"the run {folder} has no one policy for `{name}`")
+    raise UsageError(f"the run {folder} has no one policy for `{name}`; it has: {known}")
 
 
 def _plain(name: str) -> str:

@@ -25,14 +25,13 @@ def play(
     variant: options.VariantOption = 0,
 ) -> None:
     """Play a level with the keyboard: WASD to move, space to jump, the arrows to turn."""
-    from obbydsl import load_level
+    from obbydsl import find_level, load_level
     from obbydsl.recording import Recording
     from obbydsl.view.controls import for_a_person
-    from obbydsl.view.pictures import checked_suffix
 
     pixels = viewing.parse_size(size, viewing.WINDOW_SIZE)
     if out:
-        checked_suffix(out, [".json"])
+        viewing.check_destination(out, [".json"], find_level(level))
     scene = load_level(level, params=options.parse_params(assignments), variant=variant)
     scene = scene if strict else for_a_person(scene)
     viewing.require_display("`obby solve` and `obby replay -o` work without one")

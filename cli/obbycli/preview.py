@@ -60,8 +60,8 @@ def preview(
     variants: options.VariantsOption = None,
 ) -> None:
     """See a level in a window that follows its file, or write a picture, video, model or page."""
-    from obbydsl import find_level, load_levels
-    from obbydsl.view.pictures import checked_suffix
+    from obbydsl import load_levels
+    from obbydsl.lookup import find_levels
 
     look = _Look(size, viewing.parse_camera(camera), flat, seconds, fps)
     params = options.parse_params(assignments)
@@ -76,9 +76,12 @@ def preview(
     if out is None:
         if flat or seconds is not None or len(numbers) > 1:
             raise UsageError("--map, --seconds and --variants are for files: add -o OUT.png")
-        _open_window(find_level(level), params, numbers[0], annotate, look)
+        path, *others = find_levels([level])
+        if others:
+            raise UsageError(f"`{level}` is a suite: add -o OUT.png for its contact sheet")
+        _open_window(path, params, numbers[0], annotate, look)
         return
-    checked_suffix(out, SUFFIXES)
+    viewing.check_destination(out, SUFFIXES)
     scenes = load_levels([level], params=params, variants=numbers)
     if len(scenes) == 1:
         kind = _write(scenes[0], annotate, out, look)
@@ -111,7 +114,10 @@ def _open_window(
 
 def _write_sheet(scenes: "list[Scene]", out: Path, look: _Look) -> str:
     from obbydsl.view import save_contact_sheet
+    from obbydsl.view.pictures import PICTURE_SUFFIXES
 
+    if out.suffix.lower() not in PICTURE_SUFFIXES:
+        raise UsageError(f"several levels make a contact sheet, so {out} must end in .png or .jpg")
     size = viewing.parse_size(look.size, TILE_SIZE)
     return save_contact_sheet(scenes, out, size=size, angles=look.angles, flat=look.flat)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from obbydsl.view.replaying import Replay
 
 SUFFIXES = (".gif", ".mp4", ".png", ".jpg", ".jpeg", ".json")
+EPISODES = 3
 
 
 def replay(
@@ -33,7 +34,10 @@ def replay(
     take: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the Nth.")] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Stay near the character.")] = False,
     level: Annotated[str | None, typer.Option(metavar="NAME", help="Which level of a run.")] = None,
-    episodes: Annotated[int, typer.Option(min=1, max=1000, help="How many, from a run.")] = 3,
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, show_default=str(EPISODES), help="How many, from a run."),
+    ] = None,
     variant: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of that level.")] = None,
     size: viewing.SizeOption = None,
     camera: viewing.CameraOption = None,
@@ -41,19 +45,12 @@ def replay(
     fps: viewing.FpsOption = 25,
 ) -> None:
     """Watch a saved solution, a recorded play or a trained agent, in a window or as a video."""
-    from obbydsl.recording import Recording
-    from obbydsl.view.pictures import checked_suffix
-
     angles = viewing.parse_camera(camera)
     if out:
-        checked_suffix(out, SUFFIXES)
+        viewing.check_destination(out, SUFFIXES, source)
     elif flat:
         raise UsageError("--map is for files: add -o OUT.gif")
-    is_run = source.is_dir()
-    recording = (
-        run_recording(source, level, episodes, variant) if is_run else Recording.load(source)
-    )
-    recording = _only(recording, take)
+    recording = _only(_recording(source, level, episodes, variant), take)
     if out is None:
         viewing.require_display("write a video instead, as with -o replay.gif")
         from obbydsl.view.playing import Screening
@@ -67,6 +64,25 @@ def replay(
         viewing.announce(
             out, _write(_played(recording), out, size, angles, follow, flat, fps), flat
         )
+
+
+def _recording(
+    source: Path, level: str | None, episodes: int | None, variant: int | None
+) -> "Recording":
+    from obbydsl.lookup import bundled_suites, exists
+    from obbydsl.recording import Recording
+
+    if exists(source) and source.is_dir():
+        return run_recording(source, level, episodes or EPISODES, variant)
+    bundled = {file.stem for suite in bundled_suites().values() for file in suite}
+    if source.suffix.lower() == ".obby" or (str(source) in bundled and not exists(source)):
+        raise UsageError(
+            f"{source} is a level: record it first, with `obby solve {source} -o a.json`"
+        )
+    recording = Recording.load(source)
+    if (level, episodes, variant) != (None, None, None):
+        raise UsageError("--level, --episodes and --variant are for a run; --take picks a take")
+    return recording
 
 
 def _only(recording: "Recording", take: int | None) -> "Recording":

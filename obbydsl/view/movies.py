@@ -1,6 +1,8 @@
 """GIF and MP4 files: of a level left to itself, or of a replay."""
 
+import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -26,12 +28,14 @@ Frame = NDArray[np.uint8]
 
 
 def save_movie(
-    frame_at: Callable[[float], Frame], seconds: float, path: Path, fps: int = FRAMES_PER_SECOND
+    frame_at: Callable[[float], Frame], seconds: float, path: Path, fps: float = FRAMES_PER_SECOND
 ) -> None:
     """Write the frames of the times from 0 up to `seconds`."""
     is_gif = checked_suffix(path, MOVIE_SUFFIXES).suffix.lower() == ".gif"
     if not is_gif and not find_spec("imageio_ffmpeg"):
         raise ObbyError("writing MP4 needs the `video` extra: pip install imageio-ffmpeg")
+    if is_gif:  # Its frames last whole hundredths of a second, so draw them at those times.
+        fps = 100 / round(100 / fps)
     count = max(1, round(seconds * fps))
     first = frame_at(0.0)
     if is_gif and count * first[..., 0].size > MAX_GIF_PIXELS:
@@ -68,7 +72,7 @@ def _palette(samples: list[Frame]) -> Image.Image:
 
 
 def _write_gif(
-    first: Frame, rest: Iterator[Frame], palette: Image.Image, path: Path, fps: int
+    first: Frame, rest: Iterator[Frame], palette: Image.Image, path: Path, fps: float
 ) -> None:
     frames = (_in_palette(frame, palette) for frame in rest)
     _in_palette(first, palette).save(
@@ -80,14 +84,18 @@ def _in_palette(frame: Frame, palette: Image.Image) -> Image.Image:
     return Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
 
 
-def _write_mp4(first: Frame, rest: Iterator[Frame], path: Path, fps: int) -> None:
-    from imageio_ffmpeg import write_frames  # type: ignore[import-untyped]
+def _write_mp4(first: Frame, rest: Iterator[Frame], path: Path, fps: float) -> None:
+    """imageio's own writer ignores ffmpeg's exit status, and so passes a video cut short."""
+    from imageio_ffmpeg import get_ffmpeg_exe  # type: ignore[import-untyped]
 
     height, width = (side - side % 2 for side in first.shape[:2])  # H.264 needs even sides.
-    writer = write_frames(str(path), (width, height), fps=fps, quality=7, macro_block_size=2)
-    writer.send(None)
-    try:
-        for frame in chain([first], rest):
-            writer.send(np.ascontiguousarray(frame[:height, :width]))
-    finally:
-        writer.close()
+    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"
+    options = f"-v fatal -xerror {source} -vcodec libx264 -pix_fmt yuv420p -crf 15"
+    command = [get_ffmpeg_exe(), *options.split(), f"file:{path}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin
+        with suppress(BrokenPipeError), encoder.stdin as pipe:
+            for frame in chain([first], rest):
+                pipe.write(frame[:height, :width].tobytes())
+    if encoder.returncode:
+        raise OSError(f"ffmpeg stopped with status {encoder.returncode}; is the disk full?")

@@ -17,7 +17,7 @@ PATH_COLORS = (
     *("#d6a100", "#1d2433", "#8c564b", "#f0649b", "#6a8f00"),
 )
 """None is the colour of lava or of a floor."""
-SPOT_COLOR = "#00b37a"
+SPOT_COLOR = "#5b6478"
 COLORMAP = "viridis"
 MAX_LEGEND_ROWS = 10
 

@@ -10,7 +10,7 @@ from obbydsl.scene import Scene
 from obbydsl.scene.base import MAX_SECONDS
 from obbydsl.view.framing import Angles, best_angles, course_points, overview
 from obbydsl.view.overlay import Overlay
-from obbydsl.view.panels import key_panel, text_size
+from obbydsl.view.panels import key_panel, text_panel, text_size
 from obbydsl.view.watching import WatchedLevel
 from obbydsl.view.window import Window
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from obbydsl.sim import Timeline
 
 HELP = "drag: turn   shift+drag: pan   click: inspect   space: pause   F: frame"
+WAITING = "finding paths…"
 
 Annotate = Callable[[Scene, Callable[[], bool]], Overlay]
 """Makes a scene's overlay. The function that it is given tells when that is no longer wanted."""
@@ -63,18 +64,23 @@ class Preview:
 
     def _reload(self) -> None:
         error, scene = self._level.error, self._level.scene
-        self.window.write("top left", f"error: {error}" if error else "", alarm=True)
         if error:
-            self._report(f"error: {error}")
+            self._complain(error)
         elif scene:
             self._show(scene)
             self._report(f"Showing {scene.name}: {len(scene.parts):,} parts")
 
+    def _complain(self, error: ObbyError) -> None:
+        self.window.write("top left", f"error: {error}", alarm=True)
+        self._report(f"error: {error}")
+
     def _show(self, scene: Scene) -> None:
         is_first, self._scene = self._scene is None, scene
         self.window.stage.show(scene, Overlay())
+        self.window.write("top left", "")
         self.window.write("top right", "")
-        self.window.pin("bottom right", None)
+        waiting = text_panel(WAITING, text_size(self.window.size[1]))
+        self.window.pin("bottom right", waiting if self._annotate else None)
         if is_first:
             self._frame()
         for outdated in (self._timeline, self._overlay):
@@ -92,8 +98,8 @@ class Preview:
         try:
             overlay = finished.result()
         except ObbyError as error:
-            self.window.write("top left", f"error: {error}", alarm=True)
-            return
+            self._complain(error)
+            overlay = Overlay()
         self.window.stage.show_overlay(overlay)
         self.window.pin("bottom right", key_panel(overlay, text_size(self.window.size[1])))
 

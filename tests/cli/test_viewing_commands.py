@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import pyvista as pv
 from PIL import Image, ImageSequence
 
 from desktop import centre, green, magenta
-from obbydsl.recording import Recording
+from obbydsl import parse_level
+from obbydsl.recording import Recording, Take
 from small_runs import ROLLOUT, SMALL, STROLL
 
 LEVEL = """
@@ -81,6 +83,9 @@ def test_a_trained_agent_is_drawn_and_replayed(obby):
     train(["stroll.obby"], out=Path("run"), steps=ROLLOUT, **SMALL)
     assert obby("replay", "run", "--episodes", "2", "-o", "run.json")[0] == 0
     assert len(Recording.load("run.json").takes) == 2
+    status, _, errors = obby("replay", "run", "--level", "another", "-o", "run.json")
+    assert status == 2 and "no one policy for `another`" in errors
+    assert obby("replay", "run", "--level", "stroll", "--episodes", "1", "-o", "one.json")[0] == 0
     status, _, errors = obby("replay", "run.json", "-o", "run.png", *TINY)
     assert status == 0 and "warning" not in errors
     assert obby("preview", "stroll.obby", "--run", "run", "-o", "paths.png", *TINY)[0] == 0
@@ -116,3 +121,51 @@ def test_a_scene_is_not_a_recording(obby):
         "",
         "error: a.json is not a recording: it has no `takes`\n",
     )
+
+
+@pytest.fixture
+def recording():
+    takes = tuple(Take.of(label, [(1, 0, 0, 0)]) for label in "ab")
+    Recording(scene=parse_level(LEVEL), takes=takes).save("both.json")
+
+
+@pytest.mark.parametrize("command", [("replay", "--take", "1"), ("play",)])
+@pytest.mark.parametrize("out", ["both.json", "link.json"])
+def test_the_input_is_never_the_output(obby, recording, command, out):
+    Path("link.json").symlink_to("both.json")
+    status, _, errors = obby(*command, "both.json", "-o", out)
+    assert status == 2 and "overwrite the input" in errors
+    assert len(Recording.load("both.json").takes) == 2
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [
+        ("folder.json", "it is a folder"),
+        ("a.obby/new/mine.json", "a.obby is not a folder"),
+        ("locked/new/mine.json", "locked is read-only"),
+        ("locked.json", "locked.json is read-only"),
+    ],
+)
+def test_a_game_that_could_not_be_saved_is_not_begun(obby, monkeypatch, out, message):
+    Path("folder.json").mkdir()
+    Path("locked").mkdir()
+    Path("locked.json").touch()
+    # Permission bits do not bind root.
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK or path.stem != "locked")
+    status, _, errors = obby("play", "a.obby", "-o", out)
+    assert status == 1 and message in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("replay", "a.obby"), "is a level"),
+        (("replay", "lift_off"), "is a level"),
+        (("replay", "both.json", "--episodes", "1"), "are for a run"),
+        (("preview", "starter"), "contact sheet"),
+    ],
+)
+def test_the_wrong_kind_of_input_is_named(obby, recording, arguments, message):
+    status, _, errors = obby(*arguments)
+    assert status == 2 and message in errors

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.skipif(not desktop.is_available(), reason="needs Xvfb a
 
 COURSE = "spawn { size: (8, 1, 8) }\ncheckpoint { ahead: 0, size: (8, 1, 8) }\n"
 COURSE += "goal { ahead: 0, size: (8, 1, 8) }\n"
+IMPOSSIBLE = "spawn { size: (500, 1, 500) }\ngoal { ahead: 40 }\n"
 MOVER = 'block ferry { at: (-8, 3, -8), size: (5, 1, 5), color: "#ff00ff"\n'
 MOVER += "  move { by: (0, 0, -6), period: 2s } }\n"
 
@@ -55,6 +56,25 @@ def test_preview_follows_the_file_and_answers_clicks(display, tmp_path):
     assert "spawn { size: (8, 1, 8) }" in output
     assert "blok" in output
     assert "WARN" not in output and "Traceback" not in output
+
+
+def route(screen):
+    """Whether the first route's colour is in the key."""
+    return (np.abs(screen[-40:, -160:] - (36, 71, 214)).max(axis=-1) < 8).any()
+
+
+def test_an_overlay_follows_the_file_and_a_long_search_holds_nothing_up(display, tmp_path):
+    level = tmp_path / "level.obby"
+    level.write_text(COURSE)
+    with App(display, "preview", level, "--routes", 1, "--budget", 3600) as app:
+        app.wait_until(route)
+        level.write_text(IMPOSSIBLE)
+        app.wait_until(lambda screen: not route(screen))
+        level.write_text(COURSE)
+        app.wait_until(route)
+        level.write_text(IMPOSSIBLE)
+        app.wait_until(lambda screen: not route(screen))
+        assert "Traceback" not in app.quit()
 
 
 def test_a_level_is_won_with_the_keys_and_then_replayed(display, tmp_path):
