@@ -91,3 +91,17 @@ def test_a_killed_sweeps_worker_saves_and_ends_and_a_rerun_finishes(obby, tmp_pa
         status, out, _ = obby(*arguments)
         assert (status, json.loads(out)["runs"][0]["status"]) == (0, expected)
     assert rollouts(tmp_path, "waits") == list(range(10))
+
+
+def test_a_report_goes_in_its_lone_folder(obby, tmp_path, monkeypatch):
+    monkeypatch.setattr("obbyrl.report.writing.FIGURES", {})
+    write_files(tmp_path)
+    obby("train", "gap.obby", *FLAGS, "--set", "gap=40", "--out", "study/run")
+    status, out, _ = obby("report", "study", "--episodes", "10")
+    assert status == 0
+    assert re.search(r"bonus +1 +0.0% +[\d.]+ +not available +not available", out)
+    status, out, _ = obby("report", "study", "--episodes", "10", "--json")
+    answer = json.loads(out)
+    assert answer["levels"][0]["configurations"][0]["dtw"] is None
+    assert "<h2>Stroll</h2>" in Path(answer["page"]).read_text(encoding="utf-8")
+    assert Path(answer["page"]) == Path("study/report.html")

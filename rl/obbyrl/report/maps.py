@@ -95,7 +95,7 @@ def _maps(
     frames = [_frame(each.portrait.scene, also_shown) for each in configurations]
     width, depth = np.ptp(frames[0], axis=0)
     aspect = float(np.clip(depth / width, 0.3, 3))
-    columns = int(np.interp(aspect, (0.3, 1, 1.5, 3), (2, 4, 5, 7)))
+    columns = round(np.interp(aspect, (0.3, 1, 1.5, 3), (2, 4, 5, 7)))
     figure, grid = style.panels([each.label for each in configurations], columns, aspect, margin)
     figure.set_layout_engine("compressed")
     for axes, each, frame in zip(grid, configurations, frames, strict=True):
