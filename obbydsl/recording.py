@@ -30,7 +30,7 @@ Ending = Literal["running", "won", "killed", "fell", "crushed", "timed_out"]
 class Take(Frozen):
     """The actions of one episode, from the spawn on."""
 
-    label: str = Field(max_length=200)
+    label: str = Field(max_length=200, pattern=r"^\P{Cc}*$")
     actions: tuple[Action, ...] = Field(max_length=MAX_ACTIONS)
     outcome: Ending | None = Field(
         default=None, description="How it stood after the last action. A replay checks this."
@@ -73,4 +73,7 @@ def _explain(error: ValidationError) -> str:
         if place in faults and isinstance(faults[place]["input"], int):
             return f"has {place} {faults[place]['input']!r:.20}, which needs a newer obby"
     place, fault = next(iter(faults.items()))
-    return f"is not a valid recording: {f'at {place}: ' if place else ''}{fault['msg']}"
+    where = f"at {place}: " if place else ""
+    has_codes = place.endswith(".label") and fault["type"] == "string_pattern_mismatch"
+    problem = "it holds control codes" if has_codes else fault["msg"]
+    return f"is not a valid recording: {where}{problem}"

@@ -27,6 +27,7 @@ def test_it_survives_a_save_and_a_windows_editor(tmp_path):
         ('"version":1', '"version":2', "version 2, which needs a newer obby"),
         ('"version":1', '"version":"1"', "at version: Input should be 1"),
         ('"takes"', '"parts"', "is not a recording"),
+        ('"label":"é"', '"label":"\\u001b[2J"', r"takes\.0\.label: it holds control codes"),
         ("]}]}", "]", "Invalid JSON"),
     ],
 )

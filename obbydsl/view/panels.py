@@ -65,11 +65,17 @@ def _font(size: int, code: bool) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", name), size)
 
 
+def _drawable(text: str) -> str:
+    """Pillow draws a tab as a box, and fails on some other control codes."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def _panel(
     rows: Sequence[tuple[str, Color | None]], size: int, code: bool, alarm: bool
 ) -> Image.Image:
     """Each row is a line of text, perhaps after a swatch."""
     font, pad, pitch, indent = _font(size, code), size * 0.6, size * 1.4, size * 1.8
+    rows = [(_drawable(text), color) for text, color in rows]
     widths = [font.getlength(text) + (indent if color else 0) for text, color in rows]
     width, height = int(max(widths, default=0) + 2 * pad), int(len(rows) * pitch + pad)
     panel = Image.new("RGBA", (width, height))
@@ -81,5 +87,5 @@ def _panel(
             swatch = tuple(round(channel * 255) for channel in color)
             pen.line((pad, middle, pad + size * 1.3, middle), swatch, size // 3)
         start = (pad + (indent if color else 0), middle)
-        pen.text(start, text.replace("\n", " "), "white" if alarm else INK, font, anchor="lm")
+        pen.text(start, text, "white" if alarm else INK, font, anchor="lm")
     return panel

@@ -111,3 +111,12 @@ if importlib.util.find_spec("trame_vtk"):
     done = subprocess.run(command, env=bare, cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr, done.returncode) == ("map\n", "", 0)
     assert green(Image.open(tmp_path / "a.png")).sum() > 100
+
+
+def test_control_codes_in_a_caption_or_a_key_are_drawn_as_spaces():
+    def picture(text):
+        paths = Overlay.by_label([np.eye(3)], [text])
+        with Renderer(parse_level("spawn\ngoal"), (200, 100), paths=paths, flat=True) as renderer:
+            return renderer.frame(caption=text.replace("\n", " "))
+
+    assert np.array_equal(picture("a\x00\x1b\t\nb"), picture("a    b"))

@@ -90,7 +90,7 @@ def _apart(one: Piece, other: Piece) -> float:
 
 
 def _named(pieces: list[Piece], name: str, distances: Distances, report: Report) -> list[Piece]:
-    """The part with a name or a path, or all the parts of the model with it."""
+    """The part with a name or a path, or all the parts of the model with it but its lava."""
     if exact := [piece for piece in pieces if piece.part.name == name]:
         report.say(f"The goal is `{name}`.")
         return exact
@@ -112,7 +112,8 @@ def _named(pieces: list[Piece], name: str, distances: Distances, report: Report)
         advice = help or "import it without --goal to see the names"
         raise UsageError(f"--goal: there is no part or model named `{name}`; {advice}")
     goals = max(matches.values(), key=lambda group: distances.get(group[0], Distance(0, 0)).cost)
+    goals = [piece for piece in goals if not piece.part.kill] or goals
     which = f", the farthest of {len(matches)} with that name" if len(matches) > 1 else ""
-    rest = f", with the other {len(goals) - 1} parts of its model" if len(goals) > 1 else ""
+    rest = f", with {len(goals) - 1} more of its model's parts" if len(goals) > 1 else ""
     report.say(f"The goal is `{goals[0].part.name}`{which}{rest}.")
     return goals

@@ -184,6 +184,12 @@ def test_the_goal_can_be_named(tmp_path, goal, goals):
     assert f"The goal is `{goals[0]}`" in " ".join(result.notes)
 
 
+def test_the_lava_in_a_model_that_is_the_goal_still_kills(tmp_path):
+    island = thing("Model", "Island", part("Lava", (9, 0, 0)), part("Top", (19, 0, 0)))
+    result = imported(tmp_path, spawn(), island, goal="Island")
+    assert (names_of(result, "goal"), names_of(result, "kill")) == (["Top"], ["Lava"])
+
+
 def test_a_goal_that_is_not_there_gets_a_suggestion(tmp_path):
     with pytest.raises(UsageError, match="no part or model named `Finsh`; did you mean `Finish`"):
         imported(tmp_path, spawn(), part(*FINISH), goal="Finsh")
