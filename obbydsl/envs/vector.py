@@ -1,5 +1,7 @@
 """A batch of worlds behind Gymnasium's `VectorEnv`."""
 
+import copy
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,6 +19,7 @@ from obbydsl.sim.simulator import AutoReset
 Mask = NDArray[np.bool_]
 Info = dict[str, Any]
 
+RETURNED = ("observation", "reward", "outcome", "position")
 AUTO_RESETS: dict[AutoresetMode, AutoReset] = {
     AutoresetMode.NEXT_STEP: "next_step",
     AutoresetMode.SAME_STEP: "same_step",
@@ -88,13 +91,13 @@ class ObbyVectorEnv(VectorEnv[Any, Any, Any]):
             levels = np.where(chosen, options["level"], self._upcoming)
             self.simulator.assign_levels(levels)
             self._upcoming = levels
-        host = self._read(self.simulator.reset(chosen))
+        host = copy.deepcopy(self.simulator.reset(chosen).numpy())
         self._note_restarts(chosen)
         self._ended &= ~chosen
-        return self._observations(host), self._info(host, chosen)
+        return common.shaped(self._layout, host.observation), self._info(host, chosen)
 
     def step(self, actions: ArrayLike) -> tuple[Any, NDArray[np.float32], Mask, Mask, Info]:
-        host = self._read(self.simulator.step(actions))
+        host = self._step_and_copy(actions)
         if self._mode == AutoresetMode.NEXT_STEP:
             self._note_restarts(self._ended)
         self._ended = host.outcome != Outcome.RUNNING.value
@@ -103,13 +106,8 @@ class ObbyVectorEnv(VectorEnv[Any, Any, Any]):
         if self._mode == AutoresetMode.SAME_STEP and self._ended.any():
             info |= self._finals(host)
             self._note_restarts(self._ended)
-        return (
-            self._observations(host),
-            host.reward.copy(),
-            self._ended ^ truncated,
-            truncated,
-            info,
-        )
+        observations = common.shaped(self._layout, host.observation)
+        return observations, host.reward, self._ended ^ truncated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
         if not self.render_mode:
@@ -119,17 +117,25 @@ class ObbyVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._frames.close()
 
-    def _read(self, outputs: Outputs) -> Outputs:
-        return outputs.numpy() if self.simulator.device.is_cuda else self._host
+    def _step_and_copy(self, actions: ArrayLike) -> Outputs:
+        """The outputs on the host. Those that the caller is given are fresh arrays."""
+        if self.simulator.device.is_cuda:
+            return self.simulator.step(actions).numpy()
+        fresh = {name: np.empty_like(getattr(self._host, name)) for name in RETURNED}
 
-    def _observations(self, host: Outputs) -> Any:
-        return common.shaped(self._layout, host.observation.copy())
+        # If one thread read them all, the others would have to win back each cache line.
+        def copy_rows(rows: slice) -> None:
+            for name, array in fresh.items():
+                array[rows] = getattr(self._host, name)[rows]
+
+        self.simulator.step(actions, copy_rows)
+        return dataclasses.replace(self._host, **fresh)
 
     def _info(self, host: Outputs, valid: Mask) -> Info:
         info = {
-            "position": host.position.copy(),
+            "position": host.position,
             "is_success": host.outcome == Outcome.WON.value,
-            "outcome": host.outcome.copy(),
+            "outcome": host.outcome,
             "level": self._playing.copy(),
         }
         return info | {f"_{key}": valid.copy() for key in info}

@@ -2,10 +2,10 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import warp as wp
 
@@ -22,6 +22,19 @@ def _workers() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_workers.cache_clear)  # Threads do not survive a fork.
+
+
+Sequel = Callable[[slice], None]
+
+
+class _Shard(NamedTuple):
+    launch: Any
+    rows: slice
+
+    def run(self, then: Sequel | None) -> None:
+        self.launch.launch()
+        if then:
+            then(self.rows)
 
 
 class ShardedLaunch:
@@ -43,16 +56,20 @@ class ShardedLaunch:
         shards = 1 if device.is_cuda else min(threads or usable_cores(), rows // fewest_rows) or 1
         edges = [rows * shard // shards for shard in range(shards + 1)]
         self._inputs = inputs  # A recorded launch holds bare pointers to these.
-        self._launches: list[Any] = [
-            wp.launch(kernel, end - start, [start, *inputs], device=device, record_cmd=True)
+        self._shards = [
+            _Shard(
+                wp.launch(kernel, end - start, [start, *inputs], device=device, record_cmd=True),
+                slice(start, end),
+            )
             for start, end in itertools.pairwise(edges)
         ]
 
-    def __call__(self) -> None:
-        mine, *others = self._launches
-        running = [_workers().submit(launch.launch) for launch in others]
+    def __call__(self, then: Sequel | None = None) -> None:
+        """`then` is given each slice of rows when it is done, on the thread that did it."""
+        mine, *others = self._shards
+        running = [_workers().submit(shard.run, then) for shard in others]
         try:
-            mine.launch()
+            mine.run(then)
         finally:
             for future in running:
                 future.result()

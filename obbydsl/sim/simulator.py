@@ -15,7 +15,7 @@ from obbydsl.sim.actions import ACTION_SIZES, ActionWriter
 from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels import step as kernels
 from obbydsl.sim.kernels.build import load
-from obbydsl.sim.launch import ShardedLaunch
+from obbydsl.sim.launch import Sequel, ShardedLaunch
 from obbydsl.sim.outputs import Outcome, Outputs
 from obbydsl.sim.poses import Poses, read_poses
 from obbydsl.sim.snapshot import Snapshot, empty_states
@@ -79,11 +79,14 @@ class Simulator:
     def scenes(self) -> tuple[Scene, ...]:
         return self.compiled.scenes
 
-    def step(self, actions: ArrayLike | None = None) -> Outputs:
-        """Take (worlds, 4) actions, or else the ones already written into `self.actions`."""
+    def step(self, actions: ArrayLike | None = None, then: Sequel | None = None) -> Outputs:
+        """Take (worlds, 4) actions, or else the ones already written into `self.actions`.
+
+        `then` is called with each thread's slice of the worlds, while they are in its cache.
+        """
         if actions is not None:
             self._action_writer.write(actions)
-        self._step()
+        self._step(then)
         return self.outputs
 
     def reset(self, worlds: ArrayLike | None = None) -> Outputs:
@@ -165,7 +168,7 @@ class Simulator:
         return batch
 
     def _record_own_launches(self) -> None:
-        self._step = self.bind(self.actions, self.outputs)
+        self._step = self._record(self._mode, self.actions, self.outputs, 0, None)
         self._reset = self._record(kernels.RESET, self.actions, self.outputs, 0, None)
 
     def _record(
