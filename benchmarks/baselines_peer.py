@@ -20,12 +20,12 @@ from obbyrl.ppo.target import EPISODES, FEWEST_ROLLOUTS_BETWEEN_CHECKS, lower_bo
 LIMIT = 60.0
 """In seconds."""
 
-LIKE_OURS = {
+BASE = {
     "worlds": DEFAULTS.worlds,
     "n_steps": DEFAULTS.horizon,
     "batch_size": DEFAULTS.worlds * DEFAULTS.horizon // DEFAULTS.minibatches,
     "n_epochs": DEFAULTS.epochs,
-    "learning_rate": DEFAULTS.learning_rate,
+    "learning_rate": 0.003,
     "gamma": DEFAULTS.discount,
     "gae_lambda": DEFAULTS.gae_lambda,
     "ent_coef": 0.01,
@@ -34,11 +34,12 @@ LIKE_OURS = {
 }
 SMALLER = {"worlds": 512, "batch_size": 2048}
 SETTINGS: dict[str, dict[str, Any]] = {
-    "small_batches": LIKE_OURS | SMALLER,
-    "two_epochs": LIKE_OURS | SMALLER | {"n_epochs": 2},
-    "like_ours": LIKE_OURS,
-    "own_networks": LIKE_OURS | SMALLER | {"n_epochs": 2, "policy_kwargs": {}},
-    "unnormalised": LIKE_OURS | SMALLER | {"normalise": False},
+    "small_batches": BASE | SMALLER,
+    "two_epochs": BASE | SMALLER | {"n_epochs": 2},
+    "large_batches": BASE,
+    "fast_steps": BASE | SMALLER | {"learning_rate": 0.006},
+    "own_networks": BASE | SMALLER | {"n_epochs": 2, "policy_kwargs": {}},
+    "unnormalised": BASE | SMALLER | {"normalise": False},
 }
 
 

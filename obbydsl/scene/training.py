@@ -126,7 +126,7 @@ class Training(Frozen):
         default=False, description="Start along a found route, and move back to the spawn."
     )
     search_budget: int = Field(
-        default=100_000_000, ge=1, le=10**13, description="The most steps to find that route in."
+        default=30_000_000, ge=1, le=10**13, description="The most steps to find that route in."
     )
     route_reward: Weight = Field(
         default=0.1,
@@ -139,7 +139,7 @@ class Training(Frozen):
         default=4, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
     )
     epochs: int = Field(default=1, ge=1, le=100, description="Passes over each rollout.")
-    learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's step size.")
+    learning_rate: float = Field(default=0.006, gt=0, le=1, description="Adam's step size.")
     anneal: bool = Field(default=True, description="Lower the learning rate to 0 over the run.")
     discount: float = Field(default=0.99, ge=0, lt=1, description="Per step.")
     gae_lambda: float = Field(default=0.95, ge=0, le=1, description="The λ of the advantages.")
@@ -148,7 +148,7 @@ class Training(Frozen):
     )
     clip: float = Field(default=0.2, gt=0, le=1e6, description="PPO's clipping range.")
     kl_weight: Weight = Field(default=0.0, description="The weight of the exact KL(old ‖ new).")
-    value_weight: Weight = Field(default=2.0, description="The weight of the value loss.")
+    value_weight: Weight = Field(default=6.0, description="The weight of the value loss.")
     max_gradient_norm: float = Field(default=0.5, gt=0, description="Longer gradients are cut.")
     width: int = Field(default=64, ge=1, le=4096, description="Units in each hidden layer.")
     layers: int = Field(default=2, ge=1, le=16, description="Hidden layers in the backbone.")
