@@ -55,7 +55,7 @@ class OutOfTimeError(Exception):
 class Bench:
     folder: Path
     device: str
-    seeds: int
+    seeds: int | None
     only: Sequence[str]
     pause_at: float
     """By `time.monotonic`."""
@@ -139,7 +139,7 @@ def our_results(bench: Bench, study: str, name: str, level: Any) -> list[Result]
     plan = STUDIES[study]
     return [
         bench.train(f"{study}/{name}/{seed}", level, plan.limit, seed=seed, **plan.options)
-        for seed in range(min(plan.seeds, bench.seeds))
+        for seed in range(bench.seeds or plan.seeds)
     ]
 
 
@@ -177,7 +177,7 @@ def best_of_peer(bench: Bench, name: str, scene: Scene) -> tuple[str, list[Resul
     for setting in SETTINGS:
         seconds[setting] = run(setting, 0, min([LIMIT, *seconds.values()])).seconds
     best = min(seconds, key=seconds.__getitem__)
-    return best, [run(best, seed) for seed in range(min(SEEDS, bench.seeds))]
+    return best, [run(best, seed) for seed in range(bench.seeds or SEEDS)]
 
 
 def against_baselines(bench: Bench) -> None:
@@ -201,7 +201,7 @@ def main() -> None:
     parser.add_argument("--results", type=Path, required=True, metavar="DIR")
     parser.add_argument("--data", type=Path, metavar="DIR", help="A folder that holds `queries`.")
     parser.add_argument("--only", nargs="+", default=[], metavar="LEVEL")
-    parser.add_argument("--seeds", type=int, default=SEEDS, help="At most this many.")
+    parser.add_argument("--seeds", type=int, help="By default 3, or 1 for the long studies.")
     parser.add_argument("--pause-after", type=float, default=math.inf, metavar="SECONDS")
     parser.add_argument("--device", default="auto")
     given = parser.parse_args()
