@@ -31,7 +31,10 @@ class Optimiser:
         }
 
     def step(self, gradient: torch.Tensor) -> None:
-        gradient = gradient * (self._max_gradient_norm / gradient.norm()).clamp(max=1)
+        norm = gradient.norm()
+        # A huge gradient's squares overflow float32, and an infinite norm would cut it to nothing.
+        norm = torch.where(norm.isinf(), gradient.double().norm().float(), norm)
+        gradient = gradient * (self._max_gradient_norm / norm).clamp(max=1)
         adam(
             [self._policy.weights],
             [gradient],
