@@ -80,6 +80,7 @@ def train(
 
     import obbyrl
     from obbyrl.parsing import parse_assignments, parse_value
+    from obbyrl.runs.folder import as_argument
 
     for plugin in plugins or ():
         obbyrl.load_plugin(plugin)
@@ -103,18 +104,19 @@ def train(
             threads=threads,
         )
     train_with_display(run, device=device, threads=threads, steps=count if resume else None)
-    print(f"The run is in {run.folder}. Measure it with: obby eval {run.folder}")
+    print(f"The run is in {run.folder}. Measure it with: obby eval {as_argument(run.folder)}")
 
 
 def train_with_display(run: "Run", **options: Any) -> None:
     import obbyrl
     from obbycli.progress import TrainingDisplay
+    from obbyrl.runs.folder import as_argument
 
     try:
         with TrainingDisplay() as display:
             obbyrl.resume(run, watcher=display.show, **options)
     except KeyboardInterrupt:
-        typer.echo(f"Stopped. Go on with: obby train --resume {run.folder}", err=True)
+        typer.echo(f"Stopped. Go on with: obby train --resume {as_argument(run.folder)}", err=True)
         raise typer.Exit(INTERRUPTED) from None
 
 

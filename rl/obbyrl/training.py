@@ -72,6 +72,7 @@ def resume(
     for policy in run.manifest.policies:
         for level in policy.levels:
             create_objective(level.objective, f"the level `{level.name}`")
+    torch_device(resolve_device(device))  # A run cannot shrink again, so refuse before it grows.
     with run.locked():
         if steps is not None:
             run = _lengthened(run, check_settings({"steps": steps}, "settings")["steps"])

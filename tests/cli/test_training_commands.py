@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,25 @@ def test_the_demo_draws_a_picture(obby, monkeypatch):
     assert status == 0
     assert "Lava Field" in output
     assert imread("demo/paths.png")[..., :3].std() > 0.05
+
+
+def test_suggested_commands_work_for_a_folder_with_a_space(obby):
+    training = ("train", "suite/a.obby", "--out", "my run", *QUICK)
+    measure = obby(*training)[1].split("Measure it with: obby ")[1]
+    assert obby(*shlex.split(measure), "--episodes=2")[0] == 0
+    go_on = obby(*training)[2].split("`")[1].removeprefix("obby ")
+    assert obby(*shlex.split(go_on))[0] == 0
+
+
+def test_a_refused_resume_leaves_the_run_as_long_as_it_was(obby):
+    obby("train", "suite/a.obby", "--out", "run", *QUICK)
+    before = Path("run/run.json").read_bytes()
+    assert obby("train", "--resume", "run", "--steps", "1B", "--device", "tpu")[0] == 2
+    assert Path("run/run.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("--out", "cannot write a run"), ("--plugin", "no plugin file")]
+)
+def test_a_path_that_the_system_refuses_is_an_error(obby, option, message):
+    assert message in obby("train", "suite/a.obby", option, "x" * 300, *QUICK)[2]

@@ -1,5 +1,6 @@
 """Objectives by name: the built-in ones, and those that plugins add."""
 
+import os
 import re
 import runpy
 import traceback
@@ -38,7 +39,7 @@ def register_objective(name: str) -> Callable[[Kind], Kind]:
 
 def load_plugin(path: Path) -> None:
     """Run a Python file that registers objectives. Nothing but an explicit request may do this."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on some errors.)
         raise UsageError(f"there is no plugin file {path}")
     try:
         runpy.run_path(str(path))

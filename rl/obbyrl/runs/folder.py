@@ -11,6 +11,7 @@ policies/KEY/checkpoints/
 import itertools
 import json
 import os
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -146,11 +147,18 @@ def unused_folder(name: str) -> Path:
     return next(path for each in names if not os.path.lexists(path := Path("runs", each)))
 
 
+def as_argument(folder: Path) -> str:
+    """The folder as a suggested command must spell it."""
+    return shlex.quote(folder.as_posix())
+
+
 def check_vacant(folder: Path) -> None:
-    if (folder / MANIFEST).exists():
+    with _writing(folder):
+        holds_a_run = (folder / MANIFEST).exists()
+    if holds_a_run:
         raise UsageError(
             f"{folder} already holds a run: choose another folder, "
-            f"or go on with `obby train --resume {folder}`"
+            f"or go on with `obby train --resume {as_argument(folder)}`"
         )
     if not is_vacant(folder):
         raise UsageError(f"{folder} is not empty: a run needs a folder of its own")
