@@ -121,7 +121,8 @@ def make_room(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None
     """Give way to whatever has moved. Caught by an edge, dodge it; with no way out, be crushed."""
     caught_at = mover.position
     for attempt in range(DODGE_DIRECTIONS * DODGE_LENGTHS + 1):
-        if push_clear(world, nearby, mover, attempt > 0) or not uses(world, DYNAMICS):
+        placed = attempt > 0 or (uses(world, DYNAMICS) and mover.carried)
+        if push_clear(world, nearby, mover, placed) or not uses(world, DYNAMICS):
             return
         dodger = Mover()
         dodger = mover
@@ -164,6 +165,7 @@ def carry(world: Ref[World], mover: Ref[Mover], since: float) -> None:
         travel = material_travel(body_at(world, carrier, since), body_now(world, carrier), soles)
         if wp.length(travel) <= MAX_CARRY * mover.margin:
             mover.position += travel
+            mover.carried = True
 
 
 @wp.func(inline=False)  # Inlined, its divisions are done on every tick, needed or not.

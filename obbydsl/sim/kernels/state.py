@@ -110,6 +110,7 @@ class Mover:
     grazed: int  # A reactive part that it hit, and may since have slid off.
     launch: float  # The speed of a bounce, which waits for the end of the substep.
     perched: bool  # Halfway up the steep side of a ledge that it is stepping onto.
+    carried: bool  # Perhaps into a wall, and by a part that has since jumped out of reach.
     hit_ceiling: bool
     crushed: bool
     destination: int  # A part that a touch is sending it to.
