@@ -226,6 +226,8 @@ class Sight:
     packet_count: int
     mover_count: int
     mover_column: int
+    button_count: int
+    button_column: int
 
 
 @wp.struct

@@ -51,6 +51,7 @@ class ObservationLayout:
             "ray_distances": self.sensors.rays,
             "ray_hazards": self.sensors.rays,
             "movers": self.movers * COLUMNS_PER_MOVER,
+            "buttons": self.sensors.buttons or 0,
             "depth": math.prod(self.image_shape or (0,)),
         }
         columns = {}
@@ -71,21 +72,29 @@ def changes(part: Part) -> bool:
 
 
 def shared_sensors(scenes: Sequence[Scene]) -> Sensors:
-    """The sensors of a batch. Its levels must agree, except that the most `movers` wins."""
+    """The sensors of a batch. Its levels must agree, but the most `movers` and `buttons` win."""
     first = scenes[0]
-    movers = 0
+    counts = {"movers": max(map(_movers, scenes)), "buttons": max(map(_buttons, scenes))}
     for scene in scenes:
-        for name in Sensors.model_fields.keys() - {"movers"}:
+        for name in Sensors.model_fields.keys() - counts.keys():
             if getattr(scene.sensors, name) != getattr(first.sensors, name):
                 raise ObbyError(
                     f"levels `{first.name}` and `{scene.name}` cannot share a batch, "
                     f"because their sensors differ in `{name}`"
                 )
-        if scene.sensors.movers is not None:
-            movers = max(movers, scene.sensors.movers)
-        elif any(changes(part) for part in scene.parts):
-            movers = max(movers, DEFAULT_MOVERS)
-    return first.sensors.model_copy(update={"movers": movers})
+    return first.sensors.model_copy(update=counts)
+
+
+def _movers(scene: Scene) -> int:
+    if scene.sensors.movers is not None:
+        return scene.sensors.movers
+    return DEFAULT_MOVERS if any(map(changes, scene.parts)) else 0
+
+
+def _buttons(scene: Scene) -> int:
+    if scene.sensors.buttons is not None:
+        return scene.sensors.buttons
+    return sum(part.button is not None for part in scene.parts)
 
 
 def ray_directions(sensors: Sensors) -> NDArray[np.float64]:
@@ -127,6 +136,8 @@ def compile_sight(observation: ObservationLayout, packets: Table) -> Any:
     sight.packet_count = len(packets)
     sight.mover_count = observation.movers
     sight.mover_column = columns["movers"].start
+    sight.button_count = sensors.buttons or 0
+    sight.button_column = columns["buttons"].start
     return sight
 
 

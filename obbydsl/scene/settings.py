@@ -61,7 +61,8 @@ class Camera(Frozen):
 
 
 class Sensors(Frozen):
-    """What the policy sees. Levels that share a batch must agree on all but `movers`."""
+    """What the policy sees. Levels that share a batch must agree on all but `movers` and
+    `buttons`."""
 
     rays: int = Field(default=16, ge=0, le=1024, description="The number of depth rays.")
     pitches: tuple[Pitch, ...] = Field(
@@ -77,5 +78,11 @@ class Sensors(Frozen):
         le=8,
         description="How many of the nearest changing parts are tracked. By default 2 if the "
         "level has any, else 0.",
+    )
+    buttons: int | None = Field(
+        default=None,
+        ge=0,
+        le=64,
+        description="How many of the level's buttons are sensed, from the first. By default, all.",
     )
     camera: Camera | None = Field(default=None, description="Adds a depth image.")

@@ -43,7 +43,7 @@ def tick_by_tick(scene: Scene) -> Scene:
     settings = {
         "ticks_per_action": 1,
         "time_limit": MAX_SECONDS,
-        "sensors": Sensors(rays=0, movers=0),
+        "sensors": Sensors(rays=0, movers=0, buttons=0),
     }
     return scene.model_copy(update=settings)
 

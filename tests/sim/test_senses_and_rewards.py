@@ -51,6 +51,18 @@ def test_a_mover_is_seen_with_its_place_velocity_and_beat():
     assert second == approx([0, 0, -20 / 16, 0, 0, 0, 0, 1, 0, 0.5], abs=1e-4)
 
 
+def test_a_button_is_sensed_while_it_is_down_and_as_its_time_runs_out():
+    timed = 'button { at: (0, 0.6, 0), size: (1, 0.2, 1), mode: "timed", duration: 3s }'
+    driver = Driver(f"{FLOOR}button {{ at: (20, 0.6, 0) }}\n{timed}")
+    driver.hold(STAND, 4)
+    assert driver.sense("buttons").tolist() == [0, 1]
+    driver.hold_until(FORWARD, lambda: driver.sense("buttons")[1] < 1)
+    driver.hold(STAND, 60)
+    assert driver.sense("buttons") == approx([0, 0.75], abs=0.02)
+    driver.hold(STAND, 64)
+    assert driver.sense("buttons").tolist() == [0, 0]
+
+
 def test_a_level_with_nothing_that_changes_has_no_columns_for_it():
     assert Driver(FLOOR).out.observation.shape == (1, 48)
 

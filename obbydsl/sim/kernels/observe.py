@@ -159,11 +159,24 @@ def observe_mover(
 
 
 @wp.func(inline=True)
+def observe_buttons(world: Ref[World], row: wp.array[float]) -> None:
+    """1 for a pressed button, which falls to a half as its time runs out, and 0 for the others."""
+    for button in range(world.model.sight.button_count):
+        value = float(0.0)
+        if button < world.level.button_count:
+            ticks_left = world.memory[button] - float(world.character.tick)
+            if ticks_left > 0.0:
+                value = 0.5 + 0.5 * lesser(ticks_left / TIME_UNIT, 1.0)
+        row[world.model.sight.button_column + button] = value
+
+
+@wp.func(inline=True)
 def observe(world: Ref[World], row: wp.array[float]) -> None:
     ahead = forward(world, world.character.heading)
     eye = world.character.position + UP * (EYE_HEIGHT * world.level.half[1])
     observe_self(world, row, ahead)
     observe_rays(world, row, ahead, eye)
+    observe_buttons(world, row)
 
     rank = Rank(-1.0, NONE)
     for slot in range(world.model.sight.mover_count):
