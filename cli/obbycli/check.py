@@ -3,10 +3,9 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from obbycli.findings import Findings
 from obbycli.options import (
@@ -17,27 +16,10 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
-from obbydsl.errors import UsageError
 
 PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Levels, folders of them, or bundled suites.")
 ]
-
-
-class CheckCommand(TyperCommand):
-    """Answers `--json` with JSON even when the command line cannot be parsed."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        as_json = "--json" in args
-        try:
-            return super().parse_args(ctx, args)
-        except Exception as error:  # Typer does not export the class of its usage errors.
-            if as_json and hasattr(error, "format_message"):
-                findings = Findings()
-                with findings.about(""):
-                    raise UsageError(error.format_message()) from error
-                typer.echo(json.dumps(findings.to_json()))
-            raise
 
 
 def check(
@@ -48,12 +30,10 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Check levels for mistakes."""
+    params, numbers = parse_params(assignments), parse_variants(variants, variant)
     findings = Findings()
-    files: list[Path] = []
-    with findings.about(""):
-        params, numbers = parse_params(assignments), parse_variants(variants, variant)
-        files = _find(paths, findings)
-        _check_files(files, params, numbers, findings)
+    files = _find(paths, findings)
+    _check_files(files, params, numbers, findings)
     if as_json:
         typer.echo(json.dumps(findings.to_json()))
     else:

@@ -21,15 +21,19 @@ class Findings:
         for each in diagnostics:
             self._diagnostics.setdefault((str(each.span), each.severity), each)
 
+    def keep(self, error: ObbyError, file: str | Path = "") -> None:
+        if isinstance(error, LevelError):
+            self.add(error.diagnostics)
+        else:
+            self._refusals.append((str(file), error))
+
     @contextmanager
     def about(self, file: str | Path) -> Iterator[None]:
         """Keep an error that the work on a file raises, and go on."""
         try:
             yield
-        except LevelError as error:
-            self.add(error.diagnostics)
         except ObbyError as error:
-            self._refusals.append((str(file), error))
+            self.keep(error, file)
 
     @property
     def warnings(self) -> int:

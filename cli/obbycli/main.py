@@ -1,10 +1,8 @@
-"""The `obby` command: a table of subcommands, and the one place where errors become exit codes.
+"""The `obby` command: a table of subcommands.
 
 Command modules import Warp, torch and PyVista inside their functions, so `obby check` starts at
 once.
 """
-
-import sys
 
 import typer
 
@@ -12,22 +10,23 @@ from obbycli import check, demo, fmt, levels, lsp, new, solve, test, train
 from obbycli.compile import compile_
 from obbycli.eval import eval_
 from obbycli.export import export
+from obbycli.failures import Commands
 from obbycli.import_ import import_
 from obbycli.play import play
 from obbycli.preview import preview
 from obbycli.replay import replay
 from obbycli.report import report
 from obbycli.sweep import sweep
-from obbydsl.errors import ObbyError, UsageError
 
 app = typer.Typer(
+    cls=Commands,
     help="Write obbies as text, see them, solve them and train agents on them.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
 app.command()(new.new)
-app.command(cls=check.CheckCommand)(check.check)
+app.command()(check.check)
 app.command()(fmt.fmt)
 app.command()(preview)
 app.command()(play)
@@ -46,9 +45,4 @@ app.command()(export)
 
 
 def main() -> None:
-    """Exit with 0 on success, 1 on a fault in the input, and 2 on wrong usage."""
-    try:
-        app()
-    except ObbyError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+    app()

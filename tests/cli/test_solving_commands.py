@@ -137,3 +137,13 @@ def test_avoid_takes_an_obstacle_by_its_name(obby, level):
 def test_a_cancelled_check_gives_no_verdict():
     scene = parse_level(LEVEL + "expect no_route")
     assert check_expectations(scene, cancelled=lambda: True) == []
+
+
+def test_solve_answers_a_level_that_does_not_compile_with_json(obby):
+    Path("a.obby").write_text("spawn\ngoal { ahaed: 4 }")
+    status, output, errors = obby("solve", "a.obby", "--json")
+    answer = json.loads(output)
+    assert (status, answer["solved"], answer["routes"]) == (1, False, [])
+    assert [(found["line"], found["column"]) for found in answer["diagnostics"]] == [(2, 8)]
+    assert "did you mean `ahead`?" in answer["error"]
+    assert errors == f"error: {answer['error']}\n"
