@@ -1,6 +1,5 @@
 """A batch of worlds behind Gymnasium's `VectorEnv`."""
 
-import copy
 import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -91,7 +90,8 @@ class ObbyVectorEnv(VectorEnv[Any, Any, Any]):
             levels = np.where(chosen, options["level"], self._upcoming)
             self.simulator.assign_levels(levels)
             self._upcoming = levels
-        host = copy.deepcopy(self.simulator.reset(chosen).numpy())
+        live = self.simulator.reset(chosen).numpy()
+        host = dataclasses.replace(live, **{name: getattr(live, name).copy() for name in RETURNED})
         self._note_restarts(chosen)
         self._ended &= ~chosen
         return common.shaped(self._layout, host.observation), self._info(host, chosen)

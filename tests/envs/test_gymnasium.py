@@ -3,6 +3,7 @@
 import copy
 import subprocess
 import sys
+import tracemalloc
 
 import gymnasium
 import numpy as np
@@ -77,6 +78,18 @@ def test_what_a_step_returns_is_not_overwritten_by_the_next():
     copies = observation.copy(), reward.copy(), info["position"].copy()
     env.step([(1, 3, 1, 1)] * 2)
     np.testing.assert_equal((observation, reward, info["position"]), copies)
+
+
+def test_a_reset_copies_what_it_returns_and_little_else():
+    env = gymnasium.make_vec(ID, 2000, level=WITH_CAMERA, device="cpu")
+    tracemalloc.start()
+    observation, info = env.reset()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * sum(array.nbytes for array in observation.values())
+    copies = copy.deepcopy((observation, info))
+    env.step([FORWARD] * 2000)
+    np.testing.assert_equal((observation, info), copies)
 
 
 def test_episode_statistics_and_a_partial_reset():

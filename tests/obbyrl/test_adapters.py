@@ -27,6 +27,19 @@ def test_tensors_share_the_simulators_memory(device):
     assert not torch.equal(step.final_observation[0], first[0])
 
 
+@pytest.mark.parametrize("kind", [torch.int32, torch.int64, torch.uint8, torch.bfloat16])
+def test_actions_of_any_type_and_layout_are_taken(kind):
+    env = TensorEnv(CORRIDOR, 2, device="cpu")
+    env.step(torch.tensor([FORWARD, (1, 7, 2, 1)], dtype=kind).T.contiguous().T)
+    assert env.simulator.actions.numpy().tolist() == [list(FORWARD), [1, 7, 2, 1]]
+
+
+def test_a_step_on_the_cpu_leaves_torchs_threads_asleep(monkeypatch):
+    env = TensorEnv(CORRIDOR, 2, device="cpu")
+    monkeypatch.setattr(torch.Tensor, "copy_", None)
+    assert env.step(torch.tensor([FORWARD, STAND])).position[0, 2] < 0
+
+
 def test_sb3_is_told_a_time_out_from_a_true_end():
     env = ObbyVecEnv(CORRIDOR, 2)
     env.reset()

@@ -70,13 +70,19 @@ class TensorEnv:
 
     def step(self, actions: torch.Tensor | None = None) -> TensorStep:
         if actions is not None:
-            if actions.shape != self.actions.shape:
-                wanted, given = tuple(self.actions.shape), tuple(actions.shape)
-                raise UsageError(f"actions must have the shape {wanted}, not {given}")
-            self.actions.copy_(actions)
+            self._write(actions)
         with self._on_torch_stream():
             self.simulator.step()
         return self._views
+
+    def _write(self, actions: torch.Tensor) -> None:
+        if actions.shape != self.actions.shape:
+            wanted, given = tuple(self.actions.shape), tuple(actions.shape)
+            raise UsageError(f"actions must have the shape {wanted}, not {given}")
+        if self.actions.is_cuda or actions.is_cuda or actions.is_floating_point():
+            self.actions.copy_(actions.detach())
+        else:  # After a large copy, torch's threads would spin on the cores that the step needs.
+            self.actions.numpy()[...] = actions.numpy()
 
     def _on_torch_stream(self) -> Any:
         if not self.actions.is_cuda:
