@@ -1,5 +1,6 @@
 """Where to put the camera so that the course, and not the sea around it, fills the picture."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from obbydsl.scene import Move, Scene
+from obbydsl.view.markings import flag_corners
 from obbydsl.view.mesh import at_rest
 from obbydsl.view.solids import BOX, UP, Points, across
 
@@ -14,7 +16,8 @@ FIELD_OF_VIEW = 30.0
 """Degrees, from the top of the picture to its bottom."""
 BACKDROP_WIDTH = 48.0
 """A part that is wider than this in two directions may be a sea or a baseplate."""
-FLAG_HEIGHT = 8.0
+HEADROOM = 8.0
+"""Studs over the spawn and the goals, for the character."""
 FILL = 0.9
 ALTERNATIVES = ((56, 0), (-56, 0), (56, 20), (124, 0), (-124, 0), (-56, 20), (56, 36))
 """Degrees round from behind the course, and higher up, in order of preference."""
@@ -53,9 +56,11 @@ def course_points(scene: Scene, paths: Sequence[Points] = ()) -> Points:
     ends = np.array([part.spawn or part.goal for part in scene.parts])
     wide = (np.median(sizes, axis=1) > BACKDROP_WIDTH) & ~ends
 
-    points = [*corners[~wide], rest.positions[ends] + UP * FLAG_HEIGHT]
-    for part, box, is_wide in zip(scene.parts, corners, wide, strict=True):
-        points += [box + move.by for move in part.motions if isinstance(move, Move) and not is_wide]
+    points = [*corners[~wide], rest.positions[ends] + UP * HEADROOM]
+    for part, box in itertools.compress(zip(scene.parts, corners, strict=True), ~wide):
+        points += [box + move.by for move in part.motions if isinstance(move, Move)]
+        if part.goal or part.checkpoint:
+            points.append(flag_corners(part))
     course = np.concatenate(points)
     low, high = course.min(axis=0), course.max(axis=0)
     margin = 0.2 * np.linalg.norm(high - low)

@@ -17,6 +17,8 @@ LOW = 2.0
 """Lava up to this tall has a halo at its top, which then seems to lie on the floor."""
 WIND = (0.0, 0.0, -0.5)
 """Flags fly along an axis of the world, which no default view looks along."""
+GOAL_FLAG_HEIGHT = 8.0
+CHECKPOINT_FLAG_HEIGHT = 6.0
 
 
 def markings(part: Part, color: Color) -> Pieces:
@@ -24,11 +26,21 @@ def markings(part: Part, color: Color) -> Pieces:
     marks = [mark for role, mark in _MARKS.items() if getattr(part, role)]
     if not marks:
         return
-    face = decals.top(part)
-    if not part.solid:  # A region is entered at its floor.
-        face = face._replace(centre=-face.centre)
+    face = _marked_face(part)
     for mark in marks:
         yield from mark(part, face, with_opacity(color, 1.0))
+
+
+def flag_corners(part: Part) -> solids.Points:
+    """Of the cloth over a goal or a checkpoint, in the world's frame."""
+    height = GOAL_FLAG_HEIGHT if part.goal else CHECKPOINT_FLAG_HEIGHT
+    cloth = _cloth(part, _marked_face(part), height)
+    return np.asarray(cloth @ np.transpose(rotation_matrix(part.rotation)) + part.position)
+
+
+def _marked_face(part: Part) -> Face:
+    face = decals.top(part)
+    return face if part.solid else face._replace(centre=-face.centre)  # A region's is its floor.
 
 
 def _fading(color: Color, opacity: float) -> list[Color]:
@@ -45,12 +57,17 @@ def _upright(face: Face, quads: solids.Quads) -> solids.Quads:
     return np.asarray(face.centre + quads @ np.array([face.axes[1], face.normal, face.axes[0]]))
 
 
-def _flag(part: Part, face: Face, color: Color, height: float) -> Pieces:
+def _cloth(part: Part, face: Face, height: float) -> solids.Points:
+    """A triangle, as a quad whose last corner is the top of the pole."""
     corner = np.maximum(face.half - 0.5, 0.0) * (1, -1)
-    yield Piece(solids.beams(face.point(corner), face.point(corner, height), 0.22), DARK)
     wind = np.array(WIND) @ rotation_matrix(part.rotation)
     tip = face.point(corner, height * 0.82) + wind * height
-    cloth = np.array([face.point(corner, height * 0.62), tip, tip, face.point(corner, height)])
+    return np.array([face.point(corner, height * 0.62), tip, tip, face.point(corner, height)])
+
+
+def _flag(part: Part, face: Face, color: Color, height: float) -> Pieces:
+    cloth = _cloth(part, face, height)
+    yield Piece(solids.beams(cloth[-1] - face.normal * height, cloth[-1], 0.22), DARK)
     yield Piece(np.array([cloth, cloth[::-1]]), color, Finish.GLOW)
 
 
@@ -68,7 +85,7 @@ def _spawn(part: Part, face: Face, color: Color) -> Pieces:
 
 def _goal(part: Part, face: Face, color: Color) -> Pieces:
     yield Piece(face.paint(decals.chequers(face.half * 0.75)), mix(color, WHITE, 0.85))
-    yield from _flag(part, face, rgba(ROLE_COLORS["goal"]), 8.0)
+    yield from _flag(part, face, rgba(ROLE_COLORS["goal"]), GOAL_FLAG_HEIGHT)
 
 
 def _kill(part: Part, face: Face, color: Color) -> Pieces:
@@ -80,7 +97,7 @@ def _kill(part: Part, face: Face, color: Color) -> Pieces:
 def _checkpoint(part: Part, face: Face, color: Color) -> Pieces:
     radius = min(face.radius, 5.0)
     yield Piece(face.paint(decals.ring(radius * 0.45, radius * 0.7, 4)), mix(color, WHITE, 0.85))
-    yield from _flag(part, face, rgba("#f5a800"), 6.0)
+    yield from _flag(part, face, rgba("#f5a800"), CHECKPOINT_FLAG_HEIGHT)
 
 
 def _teleport(part: Part, face: Face, color: Color) -> Pieces:

@@ -70,16 +70,38 @@ def test_a_sea_is_not_framed_but_a_field_is():
     assert np.ptp(course_points(field), axis=0)[::2] == pytest.approx((20, 60))
 
 
+def farthest_out(points, viewpoint, aspect):
+    """0 is the middle of the picture, and 1 is its edge."""
+    eye, target, field_of_view = viewpoint
+    forward = solids.unit(target - eye)
+    right = solids.unit(np.cross(forward, (0, 1, 0)))
+    x, y, depth = ((points - eye) @ np.array([right, np.cross(right, forward), forward]).T).T
+    return (np.abs([x / aspect, y]) / depth / math.tan(math.radians(field_of_view / 2))).max()
+
+
 @given(st.integers(0, 999), st.floats(-180, 180), st.floats(-89.9, 89.9), st.floats(0.4, 3))
 def test_an_overview_just_holds_its_points(seed, azimuth, elevation, aspect):
     random = np.random.default_rng(seed)
     points = random.normal(size=(12, 3)) * random.uniform(1, 100, 3)
-    eye, target, field_of_view = overview(points, Angles(azimuth, elevation), aspect)
-    forward = solids.unit(target - eye)
-    right = solids.unit(np.cross(forward, (0, 1, 0)))
-    x, y, depth = ((points - eye) @ np.array([right, np.cross(right, forward), forward]).T).T
-    reach = np.abs([x / aspect, y]) / depth / math.tan(math.radians(field_of_view / 2))
-    assert reach.max() == pytest.approx(FILL)
+    viewpoint = overview(points, Angles(azimuth, elevation), aspect)
+    assert farthest_out(points, viewpoint, aspect) == pytest.approx(FILL)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        "goal",
+        "goal { size: (2, 20, 2) }",
+        "goal { rotate: (30, 0, 0) }",
+        "goal, checkpoint { up: 9 }",
+    ],
+)
+def test_the_flags_of_a_tiny_level_are_in_the_picture(parts):
+    scene = parse_level(f"spawn, {parts}")
+    drawn = build_mesh(scene).placed(at_rest(scene)).quads.reshape(-1, 3)
+    for azimuth in range(0, 360, 45):
+        viewpoint = overview(course_points(scene), Angles(azimuth, 30), 16 / 9)
+        assert farthest_out(drawn, viewpoint, 16 / 9) < 1
 
 
 @pytest.mark.parametrize(("periods", "cycle"), [((), 0), ((2, 3), 6), ((5, 7), 7), ((40,), 12)])
