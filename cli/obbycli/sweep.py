@@ -3,10 +3,9 @@
 import json
 import re
 import shlex
-import signal
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,11 +13,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from obbycli.options import DeviceOption, JsonOption, VariantsOption, parse_variants
-from obbycli.train import INTERRUPTED
+from obbycli.sweeping import (
+    DryRunOption,
+    GpuShareOption,
+    JobsOption,
+    OutOption,
+    RayOption,
+    SeedsOption,
+    StepsOption,
+    ThreadsOption,
+    print_plan,
+    tally,
+    train_trials,
+)
 from obbydsl.errors import UsageError
 
 if TYPE_CHECKING:
-    from obbyrl.sweep import Grid, Resources, Result, Trial
+    from obbyrl.sweep import Grid, Result
 
 VALUE = re.compile(r'(?:"[^"]*"|\([^)]*\)|\[[^\]]*\]|[^,])+')
 """Up to the next comma that is not in quotes or brackets."""
@@ -35,13 +46,8 @@ def sweep(
         list[str] | None,
         typer.Option("--objective", metavar="NAME[:K=V,...]", help="Repeat it for each one."),
     ] = None,
-    seeds: Annotated[
-        str | None,
-        typer.Option("--seeds", metavar="A..B", help="A range, with B, or a list such as 1,2,5."),
-    ] = None,
-    steps: Annotated[
-        str | None, typer.Option(metavar="N", help="Steps for each run, as in 500000 or 20M.")
-    ] = None,
+    seeds: SeedsOption = None,
+    steps: StepsOption = None,
     stop_at: Annotated[
         str | None, typer.Option(metavar="RATE", help="Stop each run at this success rate.")
     ] = None,
@@ -61,19 +67,13 @@ def sweep(
         list[Path] | None,
         typer.Option("--plugin", metavar="FILE", help="A Python file for every worker to run."),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The sweep's folder. By default, in runs/.")
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="The most runs at once.")] = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="Cores for each run.")] = None,
+    out: OutOption = None,
+    jobs: JobsOption = None,
+    threads: ThreadsOption = None,
     device: DeviceOption = "auto",
-    gpu_share: Annotated[
-        float, typer.Option(metavar="SHARE", help="How much of a GPU each run gets.")
-    ] = 1.0,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Train on this running Ray cluster.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the runs.")] = False,
+    gpu_share: GpuShareOption = 1.0,
+    ray: RayOption = None,
+    dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train every combination of levels, objectives, seeds, settings and params.
@@ -104,9 +104,9 @@ def sweep(
     out = out or Path("runs", config.stem if config else "sweep")
     trials = plan_sweep(grid, out)
     if dry_run:
-        _print_plan(trials, as_json)
+        print_plan(trials, as_json)
     else:
-        _conclude(_train(trials, out, resources, plugins or [], ray), out, as_json)
+        _conclude(train_trials(trials, out, resources, ray, plugins or ()), out, as_json)
 
 
 def _overridden(grid: "Grid", settings: list[str], params: list[str] | None) -> "Grid":
@@ -138,57 +138,13 @@ def _axes(assignments: Iterable[str], option: str) -> dict[str, list[str]]:
     return axes
 
 
-def _train(
-    trials: Sequence["Trial"],
-    out: Path,
-    resources: "Resources",
-    plugins: list[Path],
-    ray: str | None,
-) -> list["Result"]:
-    from obbycli.sweep_display import SweepDisplay
-    from obbyrl.runs.folder import locked_folder
-    from obbyrl.sweep import local_workers, ray_workers, run_sweep
-
-    with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news there.
-        if ray is None:
-            hire = local_workers(resources, plugins)
-        else:
-            hire = stack.enter_context(ray_workers(ray, resources, plugins))
-        stack.enter_context(_stopping_in_order())
-        stack.enter_context(locked_folder(out))
-        return run_sweep(trials, hire, stack.enter_context(SweepDisplay(out, len(trials))))
-
-
-@contextmanager
-def _stopping_in_order() -> Iterator[None]:
-    """A scheduler's SIGTERM gives the workers time to save, as Ctrl-C does."""
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    except KeyboardInterrupt:
-        typer.echo("Stopped. The same command goes on from here.", err=True)
-        raise typer.Exit(INTERRUPTED) from None
-    finally:
-        signal.signal(signal.SIGTERM, usual or signal.SIG_DFL)
-
-
-def _print_plan(trials: Sequence["Trial"], as_json: bool) -> None:
-    from obbyrl.sweep.dispatch import state_of
-
-    runs = [{"folder": str(trial.folder), "status": state_of(trial)} for trial in trials]
-    lines = [f"{run['status']:10}  {run['folder']}" for run in runs]
-    print(json.dumps({"runs": runs}, indent=2) if as_json else "\n".join(lines))
-
-
 def _conclude(results: Sequence["Result"], out: Path, as_json: bool) -> None:
-    statuses: list[str] = [result.status for result in results]
+    failures = [result.status == "failed" for result in results]
     if as_json:
         print(json.dumps({"runs": list(map(asdict, results))}, indent=2, default=str))
     else:
-        trained, skipped, failed = map(statuses.count, ("trained", "skipped", "failed"))
-        print(f"{trained} trained, {skipped} already finished, {failed} failed.")
-        if trained or skipped:
+        print(tally(results))
+        if not all(failures):
             print(f"Compare them with: obby report {shlex.quote(str(out))}")
-    if "failed" in statuses:
+    if any(failures):
         raise typer.Exit(1)

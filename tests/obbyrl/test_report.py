@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import obbyrl
@@ -14,10 +15,20 @@ from obbydsl import parse_level
 from obbydsl.errors import ObbyError
 from obbydsl.scene.training import MomentsParameters
 from obbyrl.objectives.priors import prior_moments
-from obbyrl.report import charts, load_study, measures, write_report
+from obbyrl.report import (
+    Chart,
+    Section,
+    Table,
+    charts,
+    estimate_cell,
+    load_study,
+    measures,
+    write_report,
+)
 from obbyrl.report.densities import prior_density
-from obbyrl.report.estimates import Estimate, band, estimate
+from obbyrl.report.estimates import Estimate, band, estimate, estimate_ratio
 from obbyrl.report.grouping import group_runs, label_groups
+from obbyrl.report.writing import FIGURES
 from small_runs import ROLLOUT, SMALL, STROLL
 
 NAME = "=1+1 <script>é</script> $x_$"
@@ -65,6 +76,16 @@ def test_an_interval_by_hand():
     assert estimate([0.5, 1.0], bounds=(0, 1)).interval == (0, 1)
     assert estimate([None, 4]) == Estimate(4, None, 1)
     assert estimate([None]) is None
+
+
+def test_a_ratios_interval_covers_the_truth_95_times_in_100():
+    random = np.random.default_rng(0)
+    draws = [(random.normal(300, 60, 5), random.normal(100, 5, 5)) for _ in range(2000)]
+    intervals = [estimate_ratio(*draw).interval for draw in draws]
+    assert np.mean([low < 3 < high for low, high in intervals]) == pytest.approx(0.95, abs=0.015)
+    assert estimate_ratio([6, None], [1, 3]) == Estimate(3, None, 1)
+    assert estimate_ratio([2, 2], [1, 1]) == Estimate(2, (2, 2), 2)
+    assert estimate_ratio([None], [1]) is estimate_ratio([1], [0]) is None
 
 
 def test_a_mean_curve_ends_with_its_shortest_seed():
@@ -143,3 +164,42 @@ def test_copies_unfinished_and_damaged_runs_never_join_a_mean(runs, tmp_path):
     assert reasons == ["repeats", "is damaged", "no checkpoint"]
     with pytest.raises(ObbyError, match=r"no run can be reported on: .* is damaged"):
         load_study([tmp_path / "damaged"])
+
+
+def test_a_damaged_early_checkpoint_costs_only_its_paths(runs, study, tmp_path):
+    shutil.copytree(runs / "near-0", tmp_path / "run")
+    min(tmp_path.rglob("step-*")).write_bytes(b"junk")
+    damaged = load_study([tmp_path], episodes=40, device="cpu")
+    (kept,), whole = damaged.levels[0].configurations, study.levels[0].configurations[0]
+    assert kept.seeds[0].figures == whole.seeds[0].figures
+    assert len(kept.portrait.early_paths) == len(whole.portrait.early_paths) * 3 / 4
+    assert ["is damaged" in reason for reason in damaged.left_out] == [True]
+
+
+def test_a_curriculums_search_counts_in_the_budget(study, tmp_path):
+    run = obbyrl.train(level(), tmp_path / "run", curriculum=True, **OPTIONS)
+    guided = load_study([run.folder], episodes=40, device="cpu")
+    write_report(guided, tmp_path / "a.html", without=FIGURES)
+    (direct,) = obbyrl.evaluate(run, episodes=40, device="cpu")
+    assert direct.search_steps > 0
+    assert {"Steps searched", f"{direct.search_steps:,}"} <= set(Page(tmp_path / "a.html").texts)
+    assert study.levels[0].budget == (measures.STEPS,)
+
+
+def test_a_study_adds_sections_of_its_own(tmp_path):
+    def draw():
+        figure = Figure((2, 1))
+        figure.subplots().plot([0, 1])
+        return figure
+
+    table = Table(["Agent", "<i>"], [["<u>", estimate_cell(measures.LENGTH, [9, None, 10, 11])]])
+    blocks = ["<p>", table, Chart("line", "Up", "<a>", draw), Chart("none", "No", "", lambda: None)]
+    write_report(None, tmp_path / "a.html", sections=[Section("Mine", blocks)])
+    page = Page(tmp_path / "a.html")
+    shown = [text for text in page.texts if text]
+    cells = ["<u>", "10.0", "7.5 \N{EN DASH} 12.5", "3 of 4 seeds"]
+    assert shown[shown.index("Mine") + 1 : -2] == ["<p>", "Agent", "<i>", *cells, "Up.", "<a>"]
+    assert sorted(path.name for path in (tmp_path / "a-files").iterdir()) == [
+        "line.pdf",
+        "line.png",
+    ]

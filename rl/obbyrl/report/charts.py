@@ -28,16 +28,16 @@ MOST_CURVES_IN_A_MIX = 6
 
 
 def results(configurations: Configurations) -> Figure:
-    return _dot_plot(configurations, measures.RESULTS)
+    return dot_plot(configurations, measures.RESULTS)
 
 
 def exploration(configurations: Configurations) -> Figure | None:
     if not any(each.estimate(measures.CELLS) for each in configurations):
         return None
-    return _dot_plot(configurations, (measures.EARLY_CELLS, measures.CELLS))
+    return dot_plot(configurations, (measures.EARLY_CELLS, measures.CELLS))
 
 
-def _dot_plot(configurations: Configurations, shown: Sequence[Measure]) -> Figure:
+def dot_plot(configurations: Configurations, shown: Sequence[Measure]) -> Figure:
     labels = [style.wrap(each.label, 2.2) for each in configurations]
     row = 0.13 * max(label.count("\n") + 1 for label in labels) + 0.1
     figure = Figure((style.WIDTH, 0.55 + row * len(labels)))

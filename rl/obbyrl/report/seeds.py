@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import Scene
 from obbydsl.scene.training import MAX_ENTROPY
+from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
+from obbyrl.evaluation.dtw import dtw_distance
 from obbyrl.evaluation.episodes import Player
-from obbyrl.evaluation.runs import load_policy
+from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
 from obbyrl.evaluation.summary import routes_of
 from obbyrl.exploration import explored_cells
+from obbyrl.hardware import torch_device
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
@@ -35,6 +39,12 @@ class Sampling:
     dtw: str = "exact"
     seed: int = 0
     device: Any = "auto"
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.episodes <= MAX_EPISODES:
+            raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
+        dtw_distance(self.dtw)
+        torch_device(resolve_device(self.device))
 
 
 @dataclass(frozen=True)
@@ -83,7 +93,8 @@ def measure_seed(source: Source, sampling: Sampling) -> Seed:
     scenes = run.scenes(level)
     player = Player(scenes, record.sensors, max(sampling.episodes, len(scenes)), sampling.device)
     episodes = player.play(policy, sampling.seed)
-    evaluation = Evaluation(level.name, record.key, steps, episodes, sampling.dtw)
+    searched = run.search_steps(record)
+    evaluation = Evaluation(level.name, record.key, steps, episodes, sampling.dtw, searched)
     rows = read_metrics(run.policy_folder(record))
     metrics = [row for row in rows if row.get("level") == level.key and row.get("steps")]
     entropies = np.concatenate([episode.entropies for episode in episodes]).sum(1, dtype=float)
@@ -95,8 +106,10 @@ def _figures(evaluation: Evaluation, entropies: Numbers, metrics: list[Row]) -> 
     figures = evaluation.as_json()
     heads = figures.pop("entropy")
     first_success: Row = next((row for row in metrics if row.get("success_rate")), {})
+    wins = [len(episode.actions) for episode in evaluation.episodes if episode.won]
     return {
         **figures,
+        "winning_length": sum(wins) / len(wins) if wins else None,
         "entropy": heads.pop("total"),
         **{f"entropy_{head}": entropy for head, entropy in heads.items()},
         **{f"entropy_moment_{power}": float(np.mean(entropies**power)) for power in (2, 3, 4)},
@@ -105,13 +118,18 @@ def _figures(evaluation: Evaluation, entropies: Numbers, metrics: list[Row]) -> 
     }
 
 
-def take_portrait(source: Source, sampling: Sampling) -> Portrait:
+def take_portrait(source: Source, sampling: Sampling, left_out: list[str]) -> Portrait:
+    """An early checkpoint that cannot be read costs only its paths, and is added to `left_out`."""
     run, record = source.run, source.policy
     checkpoints, scene = run.checkpoints(record), run.scenes(source.level)[0]
     few = Player([scene], record.sensors, PATHS_PER_CHECKPOINT, sampling.device)
     early = []
     for number in range(1, len(checkpoints.milestones()) + 1):
-        policy, steps = load_policy(run, record, number, sampling.device)
+        try:
+            policy, steps = load_policy(run, record, number, sampling.device)
+        except ObbyError as error:
+            left_out.append(f"the paths of one checkpoint: {error}")
+            continue
         episodes = few.play(policy, (sampling.seed + number) % 2**31)
         early += [(episode.positions, steps) for episode in episodes]
     policy, _ = load_policy(run, record, device=sampling.device)

@@ -5,12 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice
-from obbydsl.sim.device import resolve_device
-from obbyrl.evaluation.dtw import dtw_distance
-from obbyrl.evaluation.runs import MAX_EPISODES
-from obbyrl.hardware import torch_device
 from obbyrl.report import measures
 from obbyrl.report.estimates import Estimate, estimate
 from obbyrl.report.grouping import Group, find_runs, group_runs, label_groups
@@ -32,11 +28,11 @@ class Configuration:
     def estimate(self, measure: measures.Measure) -> Estimate | None:
         return estimate(self.values(measure), measure.bounds)
 
-    def as_json(self) -> dict[str, Any]:
-        estimates = {measure.key: self.estimate(measure) for measure in measures.ALL}
+    def as_json(self, shown: Sequence[measures.Measure] = measures.ALL) -> dict[str, Any]:
+        estimates = {measure.key: self.estimate(measure) for measure in shown}
         runs = [
             {"folder": str(seed.source.run.folder), "seed": seed.source.seed}
-            | {measure.key: seed.figures[measure.key] for measure in measures.ALL}
+            | {measure.key: seed.figures[measure.key] for measure in shown}
             for seed in self.seeds
         ]
         return {
@@ -54,6 +50,12 @@ class Comparison:
     key: str
     name: str
     configurations: Sequence[Configuration]
+
+    @property
+    def budget(self) -> tuple[measures.Measure, ...]:
+        """What its runs spent. A search's steps count, so they are shown if any run took some."""
+        searched = any(any(each.values(measures.SEARCH_STEPS)) for each in self.configurations)
+        return (measures.STEPS, measures.SEARCH_STEPS) if searched else (measures.STEPS,)
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,6 @@ def load_study(
     watcher: Callable[[int, int], None] = lambda done, total: None,
 ) -> Study:
     """Evaluate the runs in some folders. `watcher` hears how many of them are done."""
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
-    dtw_distance(dtw)
-    torch_device(resolve_device(device))
     sampling = Sampling(episodes, dtw, seed, device)
     left_out: list[str] = []
     grouped = group_runs(find_runs([Path(folder) for folder in folders]), left_out)
@@ -114,7 +112,7 @@ def _measure(
     for _, source in sorted(group.sources.items()):
         try:
             seed = measure_seed(source, sampling)
-            portrait = portrait or take_portrait(source, sampling)
+            portrait = portrait or take_portrait(source, sampling, left_out)
             seeds.append(seed)
         except ObbyError as error:
             left_out.append(str(error))

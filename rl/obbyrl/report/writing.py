@@ -5,8 +5,9 @@ import csv
 import io
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from matplotlib.figure import Figure
 from obbydsl.files import replacing, write_text
 from obbyrl.exploration import CELL_SIZE
 from obbyrl.report import charts, maps, measures, seeds, style
+from obbyrl.report.sections import Chart, Section, Table, measures_table
 from obbyrl.report.study import Comparison, Configuration, Study
 from obbyrl.sweep.conditions import assignment
 
@@ -47,16 +49,31 @@ def files_folder(page: Path) -> Path:
     return page.with_name(f"{page.stem}-files")
 
 
-def write_report(study: Study, page: str | Path, title: str = "Report") -> None:
-    """Write the page, and beside it the folder `NAME-files`. The page needs none of those."""
+def write_report(
+    study: Study | None,
+    page: str | Path,
+    title: str = "Report",
+    sections: Sequence[Section] = (),
+    without: Collection[str] = (),
+) -> None:
+    """Write the page, and beside it the folder `NAME-files`. The page needs none of those.
+
+    `sections` come before the study's levels, and `without` names those of the usual `FIGURES`
+    that they make needless. With no study, the page has the sections alone.
+    """
     folder = files_folder(Path(page))
-    write_text(folder / "runs.csv", _as_csv(study))
-    keys = Counter[str]()
-    sections = []
-    for level in study.levels:
-        keys[level.key] += 1
-        stem = level.key if keys[level.key] == 1 else f"{level.key}+{keys[level.key]}"
-        sections.append((level, _draw(level, folder / stem)))
+    if study:
+        write_text(folder / "runs.csv", _as_csv(study))
+    levels = _draw_levels(study.levels if study else (), folder, without)
+    own = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
+    pictures = _draw({chart.name: chart.draw for chart in own}, folder)
+    text = _template().render(
+        title=title, study=study, levels=levels, sections=sections, own_pictures=pictures
+    )
+    write_text(Path(page), text)
+
+
+def _template() -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("obbyrl.report", "."),
         autoescape=True,
@@ -65,17 +82,34 @@ def write_report(study: Study, page: str | Path, title: str = "Report") -> None:
         lstrip_blocks=True,
     )
     pages.globals.update(measures=measures, seeds=seeds, cell_size=CELL_SIZE, assignment=assignment)
-    values = {"title": title, "study": study, "sections": sections, "version": version("obby")}
-    write_text(Path(page), pages.get_template("page.html").render(values))
+    pages.globals.update(measures_table=measures_table, version=version("obby"))
+    pages.tests.update(table=lambda block: isinstance(block, Table))
+    return pages.get_template("page.html")
 
 
-def _draw(level: Comparison, stem: Path) -> dict[str, Picture]:
+def _draw_levels(
+    levels: Sequence[Comparison], folder: Path, without: Collection[str]
+) -> list[tuple[Comparison, dict[str, Picture]]]:
+    kinds = [kind for kind in FIGURES if kind not in without]
+    keys = Counter[str]()
+    drawn = []
+    for level in levels:
+        keys[level.key] += 1
+        stem = level.key if keys[level.key] == 1 else f"{level.key}+{keys[level.key]}"
+        drawings = {kind: partial(FIGURES[kind], level.configurations) for kind in kinds}
+        drawn.append((level, _draw(drawings, folder, f"{stem}-")))
+    return drawn
+
+
+def _draw(
+    drawings: Mapping[str, Callable[[], Figure | None]], folder: Path, prefix: str = ""
+) -> dict[str, Picture]:
     pictures = {}
     with matplotlib.style.context(["default", style.STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for kind, draw in FIGURES.items():
-            if figure := draw(level.configurations):
-                pictures[kind] = _save(figure, stem.with_name(f"{stem.name}-{kind}.png"))
+        for name, draw in drawings.items():
+            if figure := draw():
+                pictures[name] = _save(figure, folder / f"{prefix}{name}.png")
     return pictures
 
 
