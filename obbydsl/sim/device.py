@@ -8,7 +8,7 @@ from typing import Any
 
 import warp as wp
 
-from obbydsl.errors import UsageError
+from obbydsl.errors import ObbyError, UsageError
 
 NO_DRIVER_NOTICE = "Could not find or load the NVIDIA CUDA driver"
 STDERR = 2
@@ -24,11 +24,17 @@ def start_warp() -> None:
         os.dup2(caught.fileno(), STDERR)
         try:
             wp.init()
+        except OSError as error:
+            raise ObbyError(cache_fault(error)) from error
         finally:
             os.dup2(original, STDERR)
             os.close(original)
         caught.seek(0)
         sys.stderr.writelines(line for line in caught if NO_DRIVER_NOTICE not in line)
+
+
+def cache_fault(error: OSError) -> str:
+    return f"cannot keep kernels in their cache ({error}); set WARP_CACHE_PATH to another folder"
 
 
 def resolve_device(name: Any = "auto") -> Any:

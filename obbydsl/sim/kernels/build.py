@@ -3,21 +3,21 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import warp as wp
 
-from obbydsl.errors import UsageError
-from obbydsl.sim.device import start_warp
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.sim.device import cache_fault, start_warp
 
 OPTIONS = {
     "enable_backward": False,
     "max_unroll": 0,  # LLVM vectorises a loop far better than the copies that Warp makes of it.
 }
 SLOW_SECONDS = 0.7
-"""Loading a kernel that is already built takes less than this."""
+"""A build that takes less than this is not worth a notice."""
 
 logger = logging.getLogger("obby")
 
@@ -40,8 +40,19 @@ def _announcing(message: str) -> Iterator[None]:
 
 def load(kernel: Any, device: Any, description: str) -> None:
     """Build a kernel, or fetch it from the cache."""
-    with _announcing(f"Building {description} for {device}. This is done once, and then cached."):
-        wp.load_module(kernel.module, device=device)
+    notice = f"Building {description} for {device}. This is done once, and then cached."
+    with nullcontext() if _is_cached(kernel, wp.get_device(device)) else _announcing(notice):
+        try:
+            wp.load_module(kernel.module, device=device)
+        except OSError as error:
+            raise ObbyError(cache_fault(error)) from error
+
+
+def _is_cached(kernel: Any, device: Any) -> bool:
+    block_size = 1 if device.is_cpu else None  # As Warp loads it. The hash depends on this.
+    folder = Path(wp.config.kernel_cache_dir, kernel.module.get_module_identifier(block_size))
+    binaries = (".o",) if device.is_cpu else (".cubin", ".ptx")
+    return any(file.suffix in binaries for file in folder.glob("*"))
 
 
 def build_cuda_binary(kernel: Any, folder: Path, architecture: int = 90) -> list[Path]:
