@@ -16,6 +16,7 @@ from obbycli.play import play
 from obbycli.preview import preview
 from obbycli.replay import replay
 from obbycli.report import report
+from obbycli.reproduce import app as reproduce
 from obbycli.sweep import sweep
 
 app = typer.Typer(
@@ -40,6 +41,7 @@ app.command()(train.train)
 app.command("eval")(eval_)
 app.command()(sweep)
 app.command()(report)
+app.add_typer(reproduce, name="reproduce")
 app.command("import")(import_)
 app.command()(export)
 

@@ -1,6 +1,6 @@
 """One run's part in a report: what its policy learned of one level."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
 from obbyrl.evaluation.summary import routes_of
 from obbyrl.exploration import explored_cells
 from obbyrl.hardware import torch_device
+from obbyrl.policy import Policy
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
@@ -118,20 +119,29 @@ def _figures(evaluation: Evaluation, entropies: Numbers, metrics: list[Row]) -> 
     }
 
 
+def early_policies(
+    source: Source, sampling: Sampling, left_out: list[str]
+) -> Iterator[tuple[Policy, int, int]]:
+    """Each checkpoint's policy, its steps and a seed to play it with.
+
+    One that cannot be read costs the run nothing else, and is named in `left_out`.
+    """
+    for number in range(1, len(source.run.checkpoints(source.policy).milestones()) + 1):
+        try:
+            policy, steps = load_policy(source.run, source.policy, number, sampling.device)
+        except ObbyError as error:
+            left_out.append(f"one checkpoint's paths: {error}")
+        else:
+            yield policy, steps, (sampling.seed + number) % 2**31
+
+
 def take_portrait(source: Source, sampling: Sampling, left_out: list[str]) -> Portrait:
-    """An early checkpoint that cannot be read costs only its paths, and is added to `left_out`."""
     run, record = source.run, source.policy
     checkpoints, scene = run.checkpoints(record), run.scenes(source.level)[0]
     few = Player([scene], record.sensors, PATHS_PER_CHECKPOINT, sampling.device)
     early = []
-    for number in range(1, len(checkpoints.milestones()) + 1):
-        try:
-            policy, steps = load_policy(run, record, number, sampling.device)
-        except ObbyError as error:
-            left_out.append(f"the paths of one checkpoint: {error}")
-            continue
-        episodes = few.play(policy, (sampling.seed + number) % 2**31)
-        early += [(episode.positions, steps) for episode in episodes]
+    for policy, steps, seed in early_policies(source, sampling, left_out):
+        early += [(episode.positions, steps) for episode in few.play(policy, seed)]
     policy, _ = load_policy(run, record, device=sampling.device)
     final = Player([scene], record.sensors, FINAL_PATHS, sampling.device).play(
         policy, sampling.seed
