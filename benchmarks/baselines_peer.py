@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,9 +14,10 @@ from stable_baselines3.common.vec_env import VecNormalize
 from benchmarks.training import DEFAULTS, NETWORKS
 from obbydsl.scene import Scene
 from obbyrl.adapters.sb3 import ObbyVecEnv
+from obbyrl.evaluation.actors import Act
 from obbyrl.evaluation.episodes import Player
 from obbyrl.ppo.statistics import RECENT_EPISODES
-from obbyrl.ppo.target import EPISODES, FEWEST_ROLLOUTS_BETWEEN_CHECKS, lower_bound
+from obbyrl.ppo.target import EPISODES, FEWEST_ROLLOUTS_BETWEEN_CHECKS, passes
 
 LIMIT = 60.0
 """In seconds."""
@@ -55,8 +57,10 @@ class Stopwatch(BaseCallback):
         self._began = time.perf_counter()
 
     def success_rate(self) -> float:
-        policy: Any = self._outputs
-        return self._player.success_rate(policy, self.num_timesteps)
+        return self._player.success_rate(self, self.num_timesteps)
+
+    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> Act:
+        return lambda observations, _: self._outputs(observations)
 
     def _outputs(self, observations: torch.Tensor) -> torch.Tensor:
         """The logits, and a column where our policy has its value."""
@@ -77,7 +81,7 @@ class Stopwatch(BaseCallback):
             return
         rollout = self.locals["self"].rollout_buffer.rewards.size
         self._next_check = steps + max(FEWEST_ROLLOUTS_BETWEEN_CHECKS * rollout, steps // 20)
-        if lower_bound(self.success_rate()) >= self._target:
+        if passes(self._player, self, self._target, steps):
             self.seconds = time.perf_counter() - self._began
 
 

@@ -20,6 +20,11 @@ from obbycli.options import (
 if TYPE_CHECKING:
     from obbyrl import Evaluation
 
+RouteOption = Annotated[
+    str | None,
+    typer.Option(metavar="N|NAME", help="Ask a policy that `routes` trained for this route."),
+]
+
 
 def eval_(
     run: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
@@ -32,6 +37,7 @@ def eval_(
         int | None,
         typer.Option(metavar="N", min=1, help="Which of the ten, from 1. By default, the latest."),
     ] = None,
+    route: RouteOption = None,
     dtw: Annotated[str, typer.Option(metavar="METHOD", help="exact or fastdtw.")] = "exact",
     trajectories: Annotated[
         Path | None, typer.Option(metavar="OUT.jsonl", help="Also write every episode's path.")
@@ -57,6 +63,7 @@ def eval_(
         variants=parse_variants(variants, variant or 0) if rebuilds else None,
         episodes=episodes,
         checkpoint=checkpoint,
+        route=route,
         dtw=dtw,
         seed=seed,
         device=device,

@@ -35,7 +35,10 @@ def train(
     ] = None,
     objective: Annotated[
         str | None,
-        typer.Option(metavar="NAME[:K=V,...]", help="none, bonus, moments, or a plugin's."),
+        typer.Option(
+            metavar="NAME[:K=V,...]",
+            help="none, bonus, moments, routes, disagreement, or a plugin's.",
+        ),
     ] = None,
     steps: Annotated[
         str | None, typer.Option(metavar="N", help="Steps for each policy, as in 500000 or 20M.")

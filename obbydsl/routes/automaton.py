@@ -42,13 +42,17 @@ class Automaton:
         self._finish = network.finish
         self._gates = gates
         self._first_gate = gate_symbol(network, 0)
-        self._onward = {node: sorted(self._graph[node]) for node in self._graph}
         hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
         self._hops_left = hops.__getitem__
+        # Toward the finish first, lest a search for any one path wind through a whole field.
+        self._onward = {node: sorted(self._graph[node], key=self._hops_left) for node in self._graph}
 
     def label(self, trail: Trail) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
-        trail = self.step(trail, node_symbol(self._finish))
+        return self.choices_so_far(self.step(trail, node_symbol(self._finish)))
+
+    def choices_so_far(self, trail: Trail) -> RouteLabel:
+        """What the label of every route that goes on from this state begins with."""
         if self._gates:
             return RouteLabel(tuple(self._gates[gate].part.name for gate in trail.gates))
         return self._label_of(trail.nodes)
@@ -127,7 +131,7 @@ class Automaton:
             node = frontier.pop()
             if self._hops_left(node) <= nearest:
                 return True
-            frontier += (other for other in self._onward[node] if other not in seen)
+            frontier += (other for other in reversed(self._onward[node]) if other not in seen)
             seen.update(self._onward[node])
         return False
 

@@ -48,7 +48,7 @@ class RouteLabeller:
         if not checked:
             return []
         feet, ground = zip(*checked, strict=True)
-        symbols = self._locate(np.concatenate(feet), np.concatenate(ground))
+        symbols = self.locate(np.concatenate(feet), np.concatenate(ground))
         edges = itertools.accumulate(map(len, ground), initial=0)
         trails = [self._follow(symbols[start:end]) for start, end in itertools.pairwise(edges)]
         labels = {trail: self.automaton.label(trail) for trail in set(trails)}
@@ -73,7 +73,8 @@ class RouteLabeller:
         changes = itertools.groupby(symbols[symbols != NOWHERE].tolist())
         return reduce(self.automaton.step, (symbol for symbol, _ in changes), self.automaton.start)
 
-    def _locate(self, feet: NDArray[np.float32], ground: NDArray[np.int32]) -> NDArray[np.int32]:
+    def locate(self, feet: NDArray[np.float32], ground: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The automaton's symbol for each step, or NOWHERE."""
         if len(self.network.graph) == 1 and not self.gates:  # There is no need for a kernel.
             return np.zeros_like(ground)
         symbols = np.empty_like(ground)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import warp as wp
+from numpy.typing import NDArray
 
 from obbydsl.errors import UsageError
 from obbydsl.routes.automaton import Path
-from obbydsl.routes.kernels.follow import ASKED, DROPPED, UNKNOWN, RouteTable
+from obbydsl.routes.kernels.follow import ASKED, DROPPED, NOWHERE, UNKNOWN, RouteTable
 from obbydsl.routes.labeller import RouteLabeller
 from obbydsl.routes.route import RouteLabel
 from obbydsl.sim.device import resolve_device
@@ -37,7 +38,7 @@ class RouteTracker:
         Routes through more of the `favoured` nodes are counted apart from those through fewer.
         """
         device = resolve_device(device)
-        self._name = labeller.scene.name
+        self._labeller = labeller
         self._automaton = labeller.automaton
         self._width = width
         self._favoured = frozenset(favoured)
@@ -58,6 +59,17 @@ class RouteTracker:
     def label(self, state: int) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""
         return self._automaton.label(self._trails[state])
+
+    def choices_so_far(self, state: int) -> RouteLabel:
+        """What the label of every route that goes on from this state begins with."""
+        return self._automaton.choices_so_far(self._trails[state])
+
+    def states_along(self, feet: NDArray[np.float32], ground: NDArray[np.int32]) -> list[int]:
+        """The state after each step of an episode. Call `complete` first."""
+        moves, states = self.table.moves.numpy(), [0]
+        for symbol in self._labeller.locate(feet, ground).tolist():
+            states.append(states[-1] if symbol == NOWHERE else int(moves[states[-1], symbol]))
+        return states[1:]
 
     def has_all_favoured(self, state: int) -> bool:
         """Whether the route of a win in this state runs through every favoured node."""
@@ -80,7 +92,9 @@ class RouteTracker:
         """Work out every move, so that no kernel ever meets a negative state."""
         while filled := self._fill(ASKED) + self._fill(UNKNOWN):
             if DROPPED in filled:
-                raise UsageError(f"`{self._name}` has too many routes to follow them all at once")
+                name = self._labeller.scene.name
+                raise UsageError(f"`{name}` has more than {self._width:,} routes to follow at once")
+        self.table.moves = wp.clone(self.table.moves[: len(self)])
 
     def _fill(self, mark: int) -> list[int]:
         known = len(self)

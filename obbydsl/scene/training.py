@@ -91,10 +91,40 @@ class MomentsParameters(ScheduledParameters):
         return self
 
 
+class PayingParameters(Frozen):
+    """Of an objective that changes the reward, beside a plain entropy bonus."""
+
+    entropy: Weight = Field(default=0.01, description="The weight of the mean entropy.")
+
+
+class RoutesParameters(PayingParameters):
+    """Teaches one policy to reach the goal by every distinct route."""
+
+    search: bool = Field(
+        default=True,
+        description="Find the routes first, and ask each episode for one. If false, use neither "
+        "search nor resets, and pay for rare choices.",
+    )
+    limit: int = Field(default=64, ge=1, le=1024, description="The most routes to search for.")
+    weight: Weight = Field(
+        default=3.0, description="Without search: the pay for each nat of a choice's rarity."
+    )
+
+
+class DisagreementParameters(PayingParameters):
+    """Pays for steps whose outcome an ensemble of predictors disagrees about."""
+
+    weight: Weight = Field(default=0.02, description="The pay for a step of mean disagreement.")
+    members: int = Field(default=5, ge=2, le=32, description="How many predictors there are.")
+    width: int = Field(default=64, ge=1, le=1024, description="Units in their two hidden layers.")
+
+
 OBJECTIVE_PARAMETERS: dict[str, type[Frozen]] = {
     "none": NoParameters,
     "bonus": BonusParameters,
     "moments": MomentsParameters,
+    "routes": RoutesParameters,
+    "disagreement": DisagreementParameters,
 }
 """The built-in objectives, by name."""
 
@@ -110,7 +140,7 @@ class Training(Frozen):
     """How to train on this level. `model_fields_set` tells which settings the level gave."""
 
     objective: ObjectiveChoice = Field(
-        default=ObjectiveChoice(name="bonus"), description="The entropy objective."
+        default=ObjectiveChoice(name="bonus"), description="What is sought beside the reward."
     )
     steps: int = Field(
         default=20_000_000,
@@ -134,12 +164,22 @@ class Training(Frozen):
         "shaping. With 0 it only chooses the starts.",
     )
     worlds: int = Field(default=2048, ge=1, le=1 << 20, description="Episodes played at once.")
+    warm_up: int = Field(
+        default=500_000,
+        ge=0,
+        le=10**13,
+        description="A policy for one level and variant, with no search, takes this many steps "
+        "with an eighth of the worlds (at least 256), since small rollouts learn more at first.",
+    )
     horizon: int = Field(default=16, ge=1, le=4096, description="Steps per world in a rollout.")
     minibatches: int = Field(
         default=4, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
     )
     epochs: int = Field(default=1, ge=1, le=100, description="Passes over each rollout.")
-    learning_rate: float = Field(default=0.006, gt=0, le=1, description="Adam's step size.")
+    optimiser: Literal["soap", "adam"] = Field(
+        default="soap", description="`soap` is Adam in the eigenbasis of each layer's gradients."
+    )
+    learning_rate: float = Field(default=0.006, gt=0, le=1, description="The step size.")
     anneal: bool = Field(default=True, description="Lower the learning rate to 0 over the run.")
     discount: float = Field(default=0.99, ge=0, lt=1, description="Per step.")
     gae_lambda: float = Field(default=0.95, ge=0, le=1, description="The λ of the advantages.")

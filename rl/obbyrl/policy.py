@@ -1,75 +1,69 @@
 """The network: a shared backbone, and one linear layer for the action heads and the value."""
 
-import itertools
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import torch
 from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError
+from obbydsl.scene import Scene
 from obbydsl.sim import ACTION_SIZES
 from obbyrl.kernels.heads import OUTPUTS
 from obbyrl.normaliser import Normaliser
+from obbyrl.weights import Weights, layer_shapes
+
+if TYPE_CHECKING:
+    from obbyrl.evaluation.actors import Act
 
 HEAD_NAMES = ("move", "direction", "turn", "jump")
 
 
-class Policy:
-    """A ReLU network that maps observations to 15 logits and a value.
-
-    Its weights are one flat float32 tensor, so an optimiser step is a handful of operations.
-    It computes with `working`, a copy of them in its own precision that `refresh` renews.
-    """
+class Policy(Weights):
+    """A ReLU network that maps observations to 15 logits and a value. If it can be asked for a
+    route, `code_width` more inputs say which."""
 
     def __init__(
         self,
-        inputs: int,
+        senses: int,
         width: int,
         layers: int,
         dtype: torch.dtype = torch.float32,
         device: torch.device | str = "cpu",
+        code_width: int = 0,
     ) -> None:
-        self.dtype = dtype
-        self.normaliser = Normaliser(inputs, device)
-        self._shapes: dict[str, tuple[int, ...]] = {}
-        sizes = [inputs, *[width] * layers, OUTPUTS]
-        for layer, (fan_in, fan_out) in enumerate(itertools.pairwise(sizes)):
-            self._shapes[f"policy.{layer}.weight"] = (fan_in, fan_out)
-            self._shapes[f"policy.{layer}.bias"] = (fan_out,)
-        self.weights = torch.zeros(sum(map(math.prod, self._shapes.values())), device=device)
-        self._copy = torch.zeros_like(self.weights, dtype=dtype)
-        self.working = [part.detach().requires_grad_() for part in self._split(self._copy).values()]
+        sizes = [senses + code_width, *[width] * layers, OUTPUTS]
+        super().__init__(layer_shapes("policy", sizes), dtype, device)
+        self.senses = senses
+        self.code_width = code_width
+        self.normaliser = Normaliser(senses, device)
+        parts = list(self.working.values())
+        *self._backbone, self._head = zip(parts[::2], parts[1::2], strict=True)
 
-    def __call__(self, observations: torch.Tensor) -> torch.Tensor:
-        """(rows, 16) outputs for (rows, inputs) observations."""
-        return self.network(self.normaliser(observations).to(self.dtype))
+    def __call__(
+        self, observations: torch.Tensor, codes: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """(rows, 16) outputs for (rows, senses) observations."""
+        inputs = self.normaliser(observations).to(self.dtype)
+        if codes is not None:
+            inputs = torch.cat([inputs, codes.to(self.dtype)], 1)
+        return self.network(inputs)
 
-    def network(self, normalised: torch.Tensor) -> torch.Tensor:
-        *backbone, (head_weight, head_bias) = zip(
-            self.working[::2], self.working[1::2], strict=True
-        )
-        hidden = normalised
-        for weight, bias in backbone:
+    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> "Act":
+        """It has no memory, so as an `Actor` it needs no start."""
+        return lambda observations, _: self(observations)
+
+    def network(self, inputs: torch.Tensor) -> torch.Tensor:
+        hidden = inputs
+        for weight, bias in self._backbone:
             hidden = torch.addmm(bias, hidden, weight).relu_()
-        return torch.addmm(head_bias, hidden, head_weight)
+        weight, bias = self._head
+        return torch.addmm(bias, hidden, weight)
 
     def state(self) -> dict[str, torch.Tensor]:
         """All that a checkpoint needs. Call `load` to change it."""
         return self.named_weights() | self.normaliser.state()
-
-    def named_weights(self) -> dict[str, torch.Tensor]:
-        """Views of `weights`. A layer computes `inputs @ weight + bias`."""
-        return self._split(self.weights)
-
-    def _split(self, flat: torch.Tensor) -> dict[str, torch.Tensor]:
-        parts = torch.split(flat, [math.prod(shape) for shape in self._shapes.values()])
-        named = zip(self._shapes.items(), parts, strict=True)
-        return {name: part.view(shape) for (name, shape), part in named}
-
-    def refresh(self) -> None:
-        self._copy.copy_(self.weights)
 
     def initialise(self, seed: int) -> None:
         """Orthogonal weights, with heads so small that all actions start out about as likely."""

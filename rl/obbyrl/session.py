@@ -9,10 +9,10 @@ from obbyrl.exploration import Exploration
 from obbyrl.interrupts import deferring_interrupts
 from obbyrl.ppo.state import load_state, save_state
 from obbyrl.ppo.target import SuccessTarget
-from obbyrl.ppo.trainer import Task, Trainer
+from obbyrl.ppo.trainer import Trainer
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import Checkpoint, Status, read_checkpoint
-from obbyrl.runs.manifest import LevelRecord, PolicyRecord
+from obbyrl.runs.manifest import PolicyRecord
 from obbyrl.runs.metrics import MetricsLog
 
 MILESTONES = 10
@@ -50,7 +50,7 @@ class Session:
         self._record = record
         self._checkpoints = run.checkpoints(record)
         self._checkpoints.sweep()
-        tasks = [_task(run, level, record.settings.curriculum) for level in record.levels]
+        tasks = [run.task(record, level) for level in record.levels]
         self._trainer = Trainer(tasks, record.settings, device=device, threads=threads)
         self._target = SuccessTarget(self._trainer, record.sensors)
         self._exploration = Exploration(self._trainer)
@@ -64,7 +64,7 @@ class Session:
 
     @property
     def finished(self) -> bool:
-        return self._reached_target or self._trainer.iteration >= self._trainer.iterations
+        return self._reached_target or self._trainer.steps >= self._trainer.total_steps
 
     def run(self, watcher: Watcher) -> None:
         began = time.perf_counter() - self._seconds
@@ -72,17 +72,19 @@ class Session:
         with deferring_interrupts() as interrupted:
             stopping = False
             while not (self.finished or stopping):
+                before = self._trainer.steps
                 self._trainer.iterate()
                 self._exploration.record()
                 self._reached_target = self._target.is_reached()
                 self._seconds = time.perf_counter() - began
                 watcher(self._progress())
                 stopping = interrupted.is_set()
-                self._keep_records(stopping)
+                self._keep_records(before, stopping)
 
-    def _keep_records(self, stopping: bool) -> None:
-        done, total = self._trainer.iteration, self._trainer.iterations
-        milestone = self.finished or done * MILESTONES // total > (done - 1) * MILESTONES // total
+    def _keep_records(self, steps_before: int, stopping: bool) -> None:
+        steps, total = self._trainer.steps, self._trainer.total_steps
+        passed = steps * MILESTONES // total > steps_before * MILESTONES // total
+        done, milestone = self._trainer.iteration, self.finished or passed
         spacing = 1 << (done // (2 * ROWS_PER_DOUBLING)).bit_length()
         if milestone or done % spacing == 0:
             self._write_metrics()
@@ -126,7 +128,7 @@ class Session:
         return Progress(
             policy=self._record.key,
             steps=trainer.steps,
-            total_steps=trainer.iterations * trainer.layout.steps_per_rollout,
+            total_steps=trainer.total_steps,
             seconds=self._seconds,
             success_rate=sum(known) / len(rates) if known else None,
             reached_target=self._reached_target,
@@ -134,9 +136,3 @@ class Session:
             search_steps=self._search_steps,
             curriculum_start=float(curriculum.shares_left().mean()) if curriculum else None,
         )
-
-
-def _task(run: Run, level: LevelRecord, guided: bool) -> Task:
-    scenes = run.scenes(level)
-    guides = run.guides(level, len(scenes)) if guided else ()
-    return Task(level.key, scenes, level.objective, guides)

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import UsageError
+from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim.device import resolve_device
 from obbyrl.curriculum import find_guides
+from obbyrl.curriculum.guides import is_guided, routes_to_find
 from obbyrl.hardware import torch_device
+from obbyrl.incentives.following import complete_tracker
 from obbyrl.levels import Family, Targets, load_families
 from obbyrl.objectives import create_objective
 from obbyrl.planning import plan_run
@@ -47,13 +50,24 @@ def create_run(
 
 
 def _with_guides(families: list[Family], manifest: Manifest, threads: int | None) -> list[Family]:
-    settings = {level.key: each.settings for each in manifest.policies for level in each.levels}
-    return [
-        replace(family, guides=find_guides(family.scenes, settings[family.key], threads))
-        if settings[family.key].curriculum
-        else family
-        for family in families
-    ]
+    plans = {
+        level.key: (policy.settings, level.objective)
+        for policy in manifest.policies
+        for level in policy.levels
+    }
+    return [_guided(family, *plans[family.key], threads) for family in families]
+
+
+def _guided(
+    family: Family, settings: Training, objective: ObjectiveChoice, threads: int | None
+) -> Family:
+    if objective.name == "routes":
+        for scene in family.scenes:
+            complete_tracker(scene)  # So that too many routes are refused before any writing.
+    if not is_guided(settings, objective):
+        return family
+    guides = find_guides(family.scenes, settings, threads, routes_to_find(objective))
+    return replace(family, guides=guides)
 
 
 def resume(

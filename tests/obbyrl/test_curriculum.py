@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from obbydsl import parse_level
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import Outcome, Simulator
-from obbyrl.curriculum import Curriculum, Guide, find_guides
-from obbyrl.curriculum.guides import worlds_along
-from obbyrl.ppo.trainer import Task, Trainer
+from obbyrl.curriculum import Curriculum, Guide, Starts, Way, find_guides
+from obbyrl.incentives.trail import Trail
+from obbyrl.ppo.tasks import Task
+from obbyrl.ppo.trainer import Trainer
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.metrics import read_metrics
 from small_runs import ROLLOUT, SMALL
@@ -36,13 +38,13 @@ def runway(length):
     """A level, and a guide that walks straight down it."""
     scene = parse_level(f"spawn {{ size: (8, 1, {2 * length}) }}\ngoal")
     steps = int(np.ceil((length - 1) / STRIDE))
-    return scene, Guide(search_steps=7, search_seconds=0, actions=[WALK] * steps)
+    return scene, Guide(search_steps=7, ways=[Way(actions=[WALK] * steps)])
 
 
 def new_curriculum(*lengths):
     scenes, guides = zip(*map(runway, lengths), strict=True)
     simulator = Simulator(scenes, WORLDS, device="cpu")
-    return Curriculum(guides, simulator, Training()), simulator
+    return Curriculum(Starts.along(guides, simulator.compiled), simulator, 0), simulator
 
 
 def restart(curriculum, simulator, iteration=0):
@@ -62,11 +64,12 @@ def test_routes_found_one_by_one_are_replayed_in_a_batch():
     scenes = [parse_level(CATWALK, variant=variant) for variant in range(3)]
     guides = find_guides(scenes, Training())
     simulator = Simulator(scenes, 3, device="cpu", auto_reset="disabled")
-    worlds, lengths = worlds_along(guides, simulator.compiled)
-    assert lengths.tolist() == [len(guide.actions) for guide in guides]
+    starts = Starts.along(guides, simulator.compiled)
+    worlds, lengths = starts.worlds, starts.lengths
+    assert lengths.tolist() == [len(guide.ways[0].actions) for guide in guides]
     assert worlds.characters["steps"].tolist() == [n for length in lengths for n in range(length)]
     simulator.restore(worlds[np.cumsum(lengths) - 1])
-    ends = simulator.step([guide.actions[-1] for guide in guides])
+    ends = simulator.step([guide.ways[0].actions[-1] for guide in guides])
     assert set(ends.outcome.numpy()) == {Outcome.WON}
 
 
@@ -101,9 +104,11 @@ def test_lost_episodes_are_cut_short_but_never_those_from_the_spawn():
 def walk_paid(scene, guide, actions):
     """What the trail pays for each action from the spawn, and how the episode ends."""
     simulator = Simulator(scene, 1, device="cpu")
-    trail = Curriculum([guide], simulator, Training(route_reward=0.5)).trail
+    starts = Starts.along([guide], simulator.compiled)
+    Curriculum(starts, simulator, 0).deal(np.zeros(1, dtype=int), 0)
     outcomes, rewards = wp.to_torch(simulator.outputs.outcome), torch.zeros(1)
-    follow, paid = trail.bind(slice(0, 1), outcomes, rewards), []
+    rollout = SimpleNamespace(worlds=slice(0, 1), outcomes=[outcomes], rewards=[rewards])
+    (follow,), paid = Trail(starts, simulator, 0.5).bind(rollout, 0), []
     for action in actions:
         simulator.step([action])
         rewards.zero_()
@@ -197,11 +202,13 @@ def test_a_variant_with_no_route_is_named_and_starts_at_the_spawn(caplog):
     scenes = [parse_level(f"spawn\ngoal {{ ahead: {gap} }}", variant=gap) for gap in (30, 3)]
     guides = find_guides(scenes, Training(search_budget=10_000))
     assert "(variant 30)" in caplog.text
-    _, lengths = worlds_along(guides, Simulator(scenes, device="cpu").compiled)
-    assert lengths.tolist() == [1, len(guides[1].actions)]
+    lengths = Starts.along(guides, Simulator(scenes, device="cpu").compiled).lengths
+    assert lengths.tolist() == [1, len(guides[1].ways[0].actions)]
 
 
-@pytest.mark.parametrize("change", [{"actions": [[1, 8, 0, 0]]}, {"search_steps": -1}, None])
+@pytest.mark.parametrize(
+    "change", [{"ways": [{"actions": [[1, 8, 0, 0]]}]}, {"search_steps": -1}, None]
+)
 def test_damaged_guides_are_named(tmp_path, change):
     obbyrl.create_run(parse_level(CATWALK), tmp_path, settings={"curriculum": True})
     path = tmp_path / "levels" / "catwalk" / "guides.jsonl"

@@ -3,7 +3,8 @@ import math
 from obbydsl import parse_level
 from obbydsl.scene import ObjectiveChoice, Training
 from obbyrl.exploration import Exploration, explored_cells
-from obbyrl.ppo.trainer import Task, Trainer
+from obbyrl.ppo.tasks import Task
+from obbyrl.ppo.trainer import Trainer
 from small_runs import SMALL, STROLL, stroll
 
 

@@ -11,7 +11,8 @@ from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import ACTION_SIZES, Outcome, Simulator
 from obbyrl.hardware import Graphed
 from obbyrl.ppo.layout import Layout
-from obbyrl.ppo.trainer import Task, Trainer, value_unit
+from obbyrl.ppo.tasks import Task, value_unit
+from obbyrl.ppo.trainer import Trainer
 from small_runs import SMALL, stroll
 
 TWO_SHARDS = {"worlds": 512, "horizon": 16, "minibatches": 1, "width": 16}

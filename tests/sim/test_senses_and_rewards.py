@@ -52,9 +52,9 @@ def test_a_mover_is_seen_with_its_place_velocity_and_beat():
 
 
 def test_a_button_is_sensed_while_it_is_down_and_as_its_time_runs_out():
-    timed = 'button { at: (0, 0.6, 0), size: (1, 0.2, 1), mode: "timed", duration: 3s }'
+    timed = 'button { at: (0, 0.6, -3), size: (1, 0.2, 1), mode: "timed", duration: 3s }'
     driver = Driver(f"{FLOOR}button {{ at: (20, 0.6, 0) }}\n{timed}")
-    driver.hold(STAND, 4)
+    driver.hold(FORWARD, 12)
     assert driver.sense("buttons").tolist() == [0, 1]
     driver.hold_until(FORWARD, lambda: driver.sense("buttons")[1] < 1)
     driver.hold(STAND, 60)
@@ -117,6 +117,12 @@ def test_a_part_moves_within_its_group_and_then_with_it():
     poses = Timeline(scene).at(2)
     assert poses.positions[1] == approx([0, 0, -6], abs=1e-4)
     assert poses.rotations[1] @ (1, 0, 0) == approx([0, 0, -1], abs=1e-6)
+
+
+def test_a_dive_toward_the_goal_earns_nothing():
+    driver = Driver("spawn { size: (4, 1, 4) }\ngoal { ahead: 30 }")
+    driver.hold_until((1, 0, 0, 1), lambda: driver.outcome != Outcome.RUNNING)
+    assert (driver.outcome, sum(driver.rewards)) == (Outcome.FELL, 0)
 
 
 def test_a_fatal_fall_costs_no_progress_but_a_safe_one_does():

@@ -8,7 +8,7 @@ from obbydsl.sim.kernels.motion import NEVER, body_now
 from obbydsl.sim.kernels.placement import place_on, recentre
 from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World
 from obbydsl.sim.kernels.tick import Intent, tick
-from obbydsl.sim.kernels.vectors import lesser, outside
+from obbydsl.sim.kernels.vectors import outside
 
 LEFT = 1
 RIGHT = 2
@@ -102,12 +102,13 @@ def collect_reward(world: Ref[World], new_deaths: int) -> float:
     """What the latest action earned."""
     won = world.character.outcome == WON
     course_left = find_bearing(world).course_left
-    on_its_feet = world.character.ground != NONE and world.character.outcome == RUNNING
+    holds_on = world.character.ground != NONE or world.character.truss != NONE
+    is_safe = holds_on and world.character.outcome == RUNNING
     if won:
         course_left = 0.0  # Even if it skipped checkpoints.
-    elif world.level.shaping == PROGRESS and not on_its_feet:
-        # Lost ground is paid for on landing. If a fatal fall cost it, agents would never jump.
-        course_left = lesser(course_left, world.character.course_left)
+    elif world.level.shaping == PROGRESS and not is_safe:
+        # Settled on landing. If a fatal fall paid, agents would dive; if it cost, never jump.
+        course_left = world.character.course_left
     gained = world.character.course_left - course_left
     world.character.course_left = course_left
 

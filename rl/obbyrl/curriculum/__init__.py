@@ -1,6 +1,7 @@
-"""The solver-guided curriculum: episodes start along a found route, ever nearer to the spawn."""
+"""The solver-guided curriculum: episodes start along found routes, ever nearer to the spawn."""
 
-from obbyrl.curriculum.guides import Guide, find_guides
+from obbyrl.curriculum.guides import Guide, Way, find_guides
 from obbyrl.curriculum.schedule import Curriculum
+from obbyrl.curriculum.starts import Starts
 
-__all__ = ["Curriculum", "Guide", "find_guides"]
+__all__ = ["Curriculum", "Guide", "Starts", "Way", "find_guides"]

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from obbydsl.scene import Scene, Sensors
 from obbydsl.sim import Outcome, Simulator
+from obbyrl.evaluation.actors import Actor
 from obbyrl.hardware import computing_on
 from obbyrl.kernels.heads import LOGITS, OUTPUTS
 from obbyrl.kernels.launch import Launch
 from obbyrl.kernels.sampling import sample_actions
-from obbyrl.policy import Policy, head_entropies
+from obbyrl.policy import head_entropies
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,26 +46,37 @@ class Player:
     def __init__(
         self, scenes: Sequence[Scene], sensors: Sensors, episodes: int, device: Any
     ) -> None:
+        self.episodes = episodes
         self._scenes = scenes[:episodes]
         seen = [scene.model_copy(update={"sensors": sensors}) for scene in self._scenes]
         self._simulator = Simulator(seen, episodes, device=device, auto_reset="disabled")
         self._outcome = wp.to_torch(self._simulator.outputs.outcome)
         self._actions = wp.to_torch(self._simulator.actions)
 
-    def success_rate(self, policy: Policy, seed: int) -> float:
+    def success_rate(self, actor: Actor, seed: int) -> float:
         with computing_on(self._simulator.device), torch.no_grad():
             self._simulator.reset()
-            for _ in self._steps(policy, seed):
+            for _ in self._steps(actor, seed):
                 pass
             return int((self._outcome == Outcome.WON.value).sum()) / len(self._outcome)
 
-    def play(self, policy: Policy, seed: int) -> list[Episode]:
+    def wins_at_least(self, wanted: int, actor: Actor, seed: int) -> bool:
+        """Whether so many episodes succeed. It plays only until that is certain."""
+        with computing_on(self._simulator.device), torch.no_grad():
+            self._simulator.reset()
+            for running, _ in self._steps(actor, seed):
+                wins = int((self._outcome == Outcome.WON.value).sum())
+                if wins >= wanted or wins + len(running) < wanted:
+                    break
+            return wins >= wanted
+
+    def play(self, actor: Actor, seed: int) -> list[Episode]:
         with computing_on(self._simulator.device), torch.no_grad():
             outputs = self._simulator.reset()
             position, ground = wp.to_torch(outputs.position), wp.to_torch(outputs.ground)
             starts = position.cpu().numpy().copy()
             steps = []
-            for worlds, logits in self._steps(policy, seed):
+            for worlds, logits in self._steps(actor, seed):
                 actions = self._actions[worlds].to(torch.int8)
                 seen = (worlds, actions, position[worlds], ground[worlds], head_entropies(logits))
                 steps.append([tensor.cpu().numpy() for tensor in seen])
@@ -82,7 +94,7 @@ class Player:
             for world, (actions, positions, grounds, entropies) in enumerate(_by_world(steps))
         ]
 
-    def _steps(self, policy: Policy, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    def _steps(self, actor: Actor, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """After each step, yield the worlds that acted and their logits."""
         simulator = self._simulator
         observation = wp.to_torch(simulator.outputs.observation)
@@ -92,8 +104,10 @@ class Player:
         # Training's seeds are never negative, so these draws are not its draws.
         arguments = (-1 - seed, clock, 0, 0, outputs, self._actions, *unused)
         sample = Launch(sample_actions, simulator.worlds, simulator.device, *arguments)
+        self._actions.zero_()
+        act = actor.begin(self._scenes, simulator.worlds, seed)
         while len(running := torch.nonzero(self._outcome == Outcome.RUNNING.value)[:, 0]):
-            outputs.copy_(policy(observation))
+            outputs.copy_(act(observation, self._actions))
             sample()
             simulator.step()
             clock += 1

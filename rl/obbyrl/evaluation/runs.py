@@ -9,12 +9,14 @@ from typing import Any
 from obbydsl.compile import ObservationLayout
 from obbydsl.errors import UsageError
 from obbydsl.sim.device import resolve_device
+from obbyrl.evaluation.actors import Actor, actor_of
 from obbyrl.evaluation.dtw import dtw_distance
 from obbyrl.evaluation.episodes import Player
 from obbyrl.evaluation.summary import Evaluation
 from obbyrl.hardware import torch_device
 from obbyrl.levels import Targets, load_families
 from obbyrl.policy import Policy
+from obbyrl.route_codes import RouteCodes
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.manifest import PolicyRecord
@@ -25,15 +27,21 @@ logger = logging.getLogger("obby")
 
 
 def load_policy(
-    run: Run, record: PolicyRecord, checkpoint: int | None = None, device: Any = "cpu"
-) -> tuple[Policy, int]:
+    run: Run,
+    record: PolicyRecord,
+    checkpoint: int | None = None,
+    device: Any = "cpu",
+    route: str | None = None,
+) -> tuple[Actor, int]:
     """A run's policy in float32, and the number of steps that it had trained for."""
     saved = read_checkpoint(run.checkpoints(record).find(checkpoint))
-    inputs = ObservationLayout(record.sensors).size
+    senses, settings = ObservationLayout(record.sensors).size, record.settings
     place = torch_device(resolve_device(device))
-    policy = Policy(inputs, record.settings.width, record.settings.layers, device=place)
+    codes = RouteCodes(guide for level in record.levels for guide in run.guides(record, level))
+    policy = Policy(senses, settings.width, settings.layers, device=place, code_width=codes.width)
     policy.load(saved.arrays)
-    return policy, saved.status.steps
+    guides = (pair for level in record.levels for pair in run.task(record, level).guided_scenes())
+    return actor_of(policy, guides, route), saved.status.steps
 
 
 def evaluate(
@@ -44,6 +52,7 @@ def evaluate(
     variants: Iterable[int] | None = None,
     episodes: int = 1000,
     checkpoint: int | None = None,
+    route: str | int | None = None,
     dtw: str = "exact",
     seed: int = 0,
     device: Any = "auto",
@@ -52,7 +61,7 @@ def evaluate(
 
     `params` and `variants` build either kind anew. `checkpoint` is a milestone's number, from 1;
     by default, the latest is used. A level's episodes are shared among its variants, each of which
-    gets at least one.
+    gets at least one. `route` asks a `routes` policy for one, by its number or its description.
     """
     run = run if isinstance(run, Run) else Run.open(run)
     if not 1 <= episodes <= MAX_EPISODES:
@@ -63,9 +72,10 @@ def evaluate(
         raise UsageError("at least one variant is needed")
     others = [each.scenes for each in load_families(levels, params, numbers)] if levels else []
 
+    asked = None if route is None else str(route)
     evaluations = []
     for record in _trained(run, checkpoint):
-        policy, steps = load_policy(run, record, checkpoint, device)
+        policy, steps = load_policy(run, record, checkpoint, device, asked)
         searched = run.search_steps(record)
         own = map(run.scenes, record.levels)
         if params or variants is not None:

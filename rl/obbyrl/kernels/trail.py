@@ -15,7 +15,7 @@ LOOKAHEAD = 16
 
 @wp.struct
 class Marks:
-    """All scenes' trails, end to end."""
+    """All ways' trails, end to end."""
 
     positions: wp.array[wp.vec3]
     pressed: wp.array[wp.uint64]  # The buttons that were down when the route came by.

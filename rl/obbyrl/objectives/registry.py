@@ -12,11 +12,18 @@ from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import ObjectiveChoice
 from obbyrl.objectives.base import Objective
 from obbyrl.objectives.entropy import Bonus, Moments, NoObjective
+from obbyrl.objectives.paying import Disagreement, Routes
 from obbyrl.parsing import parse_assignments, unknown, validate
 
 Kind = TypeVar("Kind", bound=type[Objective])
 
-BUILT_IN: dict[str, type[Objective]] = {"none": NoObjective, "bonus": Bonus, "moments": Moments}
+BUILT_IN: dict[str, type[Objective]] = {
+    "none": NoObjective,
+    "bonus": Bonus,
+    "moments": Moments,
+    "routes": Routes,
+    "disagreement": Disagreement,
+}
 OBJECTIVES = dict(BUILT_IN)
 
 COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
@@ -55,11 +62,13 @@ def parse_objective(given: str | Mapping[str, Any], where: str) -> ObjectiveChoi
     if isinstance(given, str):
         name, _, rest = given.partition(":")
         assignments = filter(str.strip, COMMA_OUTSIDE_BRACKETS.split(rest))
-        given = {**parse_assignments(assignments, where), "name": name.strip()}
-    if not isinstance(given.get("name"), str):
+        name, parameters = name.strip(), parse_assignments(assignments, where)
+    elif isinstance(given.get("name"), str):
+        parameters = dict(given)
+        name = parameters.pop("name")
+    else:
         raise UsageError(f"{where}: the objective needs a `name`")
-    parameters = {key: value for key, value in given.items() if key != "name"}
-    unchecked = ObjectiveChoice.model_construct(name=given["name"], parameters=parameters)
+    unchecked = ObjectiveChoice.model_construct(name=name, parameters=parameters)
     return with_all_parameters(unchecked, where)
 
 

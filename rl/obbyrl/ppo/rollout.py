@@ -1,14 +1,16 @@
 """Playing one shard's worlds for a rollout, and working out the advantages."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import torch
 import warp as wp
 
 from obbydsl.scene import Training
 from obbydsl.sim import Outcome, Outputs, Simulator
-from obbyrl.curriculum.trail import Trail
 from obbyrl.hardware import Graphed, Job
+from obbyrl.incentives.asking import Asking
+from obbyrl.incentives.base import Incentive
 from obbyrl.kernels.advantages import estimate_advantages, tally_episodes
 from obbyrl.kernels.heads import HEADS, OUTPUTS, VALUE
 from obbyrl.kernels.launch import Launch, view_as
@@ -32,15 +34,18 @@ class Rollout:
         layout: Layout,
         shard: int,
         value_units: torch.Tensor,
-        trail: Trail | None = None,
+        earned: torch.Tensor,
+        incentives: Sequence[Incentive] = (),
     ) -> None:
         self._simulator = simulator
         self._policy = policy
         self._settings = settings
         self._layout = layout
-        self._first_world = shard * layout.worlds_per_shard
+        self.worlds = slice(shard * layout.worlds_per_shard, (shard + 1) * layout.worlds_per_shard)
+        self._earned = earned[self.worlds]
         self._value_units = value_units
-        self._trail = trail
+        self._incentives = incentives
+        self._asking = next((each for each in incentives if isinstance(each, Asking)), None)
         self._allocate(layout.horizon, layout.worlds_per_shard)
         self._bind()
 
@@ -49,6 +54,8 @@ class Rollout:
         self._clock.fill_(steps_so_far % 2**30)
         with torch.no_grad():
             self._play()
+            for incentive in self._incentives:
+                incentive.pay(self)
             self._value_time_outs()
             self._estimate_advantages()
             self._tally_episodes()
@@ -65,6 +72,7 @@ class Rollout:
 
     def _bind(self) -> None:
         device, worlds = self._simulator.device, self._layout.worlds_per_shard
+        self._think = [self._bind_thinking(step) for step in range(self._layout.horizon + 1)]
         self._sample = [self._bind_sampling(step) for step in range(self._layout.horizon)]
         self._step = [self._bind_step(step) for step in range(self._layout.horizon)]
         self._play = Graphed(self._play_steps, device)
@@ -82,16 +90,16 @@ class Rollout:
             self.advantages,
             self.returns,
         )
-        episodes = (self.rewards, self.outcomes, self._episode_steps, self.earned, self.tallies)
+        episodes = (self.rewards, self.outcomes, self._episode_steps, self._earned, self.tallies)
         self._tally_episodes = Launch(tally_episodes, worlds, device, *episodes)
 
     def _allocate(self, steps: int, worlds: int) -> None:
         simulator = self._simulator
         size = simulator.compiled.observation.size
-        self._worlds = slice(self._first_world, self._first_world + worlds)
-        self._present = wp.to_torch(simulator.outputs.observation)[self._worlds]
+        self._present = wp.to_torch(simulator.outputs.observation)[self.worlds]
         zeros = self._present.new_zeros
-        self.observations = zeros((steps, worlds, size), dtype=self._policy.dtype)
+        inputs = size + self._policy.code_width
+        self.observations = zeros((steps + 1, worlds, inputs), dtype=self._policy.dtype)
         self.outputs = zeros((steps + 1, worlds, OUTPUTS))
         self.actions = zeros((steps, worlds, HEADS), dtype=torch.int32)
         self.log_probabilities = zeros((steps, worlds))
@@ -100,7 +108,6 @@ class Rollout:
         self.outcomes = zeros((steps, worlds), dtype=torch.int32)
         self.advantages = zeros((steps, worlds))
         self.returns = zeros((steps, worlds))
-        self.earned = zeros(worlds)
         self.tallies = zeros((2, worlds, 4))
         self._episode_steps = zeros((steps, worlds), dtype=torch.int32)
         self._final_observations = zeros((steps, worlds, size))
@@ -115,7 +122,7 @@ class Rollout:
             self._settings.seed,
             self._clock,
             step,
-            self._first_world,
+            self.worlds.start,
             self.outputs[step],
             self.actions[step],
             self.log_probabilities[step],
@@ -126,27 +133,35 @@ class Rollout:
         own = self._simulator.outputs
         shared = {field.name: getattr(own, field.name) for field in dataclasses.fields(own)}
         outputs = dataclasses.replace(
-            Outputs(**{name: array[self._worlds] for name, array in shared.items()}),
+            Outputs(**{name: array[self.worlds] for name, array in shared.items()}),
             final_observation=view_as(self._final_observations[step]),
             reward=view_as(self.rewards[step]),
             outcome=view_as(self.outcomes[step]),
             episode_steps=view_as(self._episode_steps[step]),
         )
         actions = view_as(self.actions[step])
-        jobs = [self._simulator.bind(actions, outputs, self._first_world, threads=1)]
-        if self._trail:
-            jobs.append(self._trail.bind(self._worlds, self.outcomes[step], self.rewards[step]))
-        return jobs
+        advance = self._simulator.bind(actions, outputs, self.worlds.start, threads=1)
+        return [advance, *(job for each in self._incentives for job in each.bind(self, step))]
 
     def _play_steps(self) -> None:
-        steps = zip(self.observations, self.outputs, self._sample, self._step, strict=False)
-        for observations, outputs, sample, jobs in steps:
-            self._policy.normaliser(self._present, out=observations)
-            outputs.copy_(self._policy.network(observations))
+        for think, sample, jobs in zip(self._think, self._sample, self._step, strict=False):
+            think()
             sample()
             for job in jobs:
                 job()
-        self.outputs[-1].copy_(self._policy(self._present))
+        self._think[-1]()
+
+    def _bind_thinking(self, step: int) -> Job:
+        inputs, outputs, policy = self.observations[step], self.outputs[step], self._policy
+        senses, codes = inputs[:, : policy.senses], inputs[:, policy.senses :]
+
+        def think() -> None:
+            policy.normaliser(self._present, out=senses)
+            if self._asking:
+                codes.copy_(self._asking.codes(self.worlds))
+            outputs.copy_(policy.network(inputs))
+
+        return think
 
     def _value_time_outs(self) -> None:
         """A time-out is no true end: it is worth what the state that it cut off is worth."""
@@ -155,10 +170,11 @@ class Rollout:
         if count:
             # Few sizes of batch occur this way, and each new one costs a new matrix kernel.
             padding = (1 << count.bit_length()) - count
-            finals = torch.nn.functional.pad(
-                self._final_observations[timed_out], (0, 0, 0, padding)
-            )
-            self._final_values[timed_out] = self._policy(finals)[:count, VALUE].float()
+            inputs = self.observations[timed_out]  # For the routes that were asked for.
+            finals = self._final_observations[timed_out]
+            self._policy.normaliser(finals, out=inputs[:, : self._policy.senses])
+            outputs = self._policy.network(torch.nn.functional.pad(inputs, (0, 0, 0, padding)))
+            self._final_values[timed_out] = outputs[:count, VALUE].float()
 
     def _normalise_advantages(self) -> None:
         advantages = self.by_level(self.advantages)

@@ -25,7 +25,7 @@ def save_state(trainer: Trainer) -> dict[str, NDArray[Any]]:
 
 def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int) -> None:
     """Worlds that another device or version laid out differently start new episodes."""
-    trainer.iteration = steps // trainer.layout.steps_per_rollout
+    trainer.iteration = trainer.pacing.rollouts_for(steps)
     snapshot = trainer.simulator.save()
     worlds = _worlds(trainer, snapshot)
     with computing_on(trainer.device):
@@ -35,6 +35,8 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
             logger.warning("The saved worlds do not fit this simulator, so episodes start anew.")
             return
         copy_arrays(arrays, _episodes(trainer))
+        for incentive in trainer.incentives:
+            incentive.refresh()
     trainer.recent.sums = arrays["recent"]
     snapshot.memory[...] = arrays["worlds.memory"]
     for name in snapshot.characters.dtype.names or ():
@@ -43,13 +45,14 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
 
 
 def _optimiser(trainer: Trainer) -> dict[str, torch.Tensor]:
-    return {f"adam.{name}": each for name, each in trainer.updates.optimiser.state.items()}
+    return {f"adam.{name}": each for name, each in trainer.optimiser.state.items()}
 
 
 def _episodes(trainer: Trainer) -> dict[str, torch.Tensor]:
-    """What the episodes under way have earned, and where they and the next ones start."""
-    earned = {f"earned.{shard}": rollout.earned for shard, rollout in enumerate(trainer.rollouts)}
-    return earned | (trainer.curriculum.state() if trainer.curriculum else {})
+    """What the episodes under way have earned, where they start, and what they are paid."""
+    earned = {"earned": trainer.earned}
+    paid = {name: each for own in trainer.incentives for name, each in own.state().items()}
+    return earned | paid | (trainer.curriculum.state() if trainer.curriculum else {})
 
 
 def _worlds(trainer: Trainer, snapshot: Snapshot) -> dict[str, NDArray[Any]]:

@@ -1,9 +1,11 @@
 """Deciding when training has reached `stop_at`."""
 
-import math
 from functools import cached_property
 
+import numpy as np
+
 from obbydsl.scene import Sensors
+from obbyrl.evaluation.actors import Actor, actor_of
 from obbyrl.evaluation.episodes import Player
 from obbyrl.ppo.trainer import Trainer
 
@@ -11,9 +13,12 @@ EPISODES = 512
 FEWEST_ROLLOUTS_BETWEEN_CHECKS = 4
 
 
-def lower_bound(rate: float) -> float:
-    """Two standard errors under a measured rate, so that a lucky sample does not end training."""
-    return rate - 2 * math.sqrt(rate * (1 - rate) / EPISODES)
+def passes(player: Player, actor: Actor, target: float, seed: int) -> bool:
+    """Whether the success rate is two standard errors over the target, so that a lucky sample
+    does not end training."""
+    rates = np.arange(player.episodes + 1) / player.episodes
+    bounds = rates - 2 * np.sqrt(rates * (1 - rates) / EPISODES)
+    return player.wins_at_least(int(np.argmax(bounds >= target)), actor, seed)
 
 
 class SuccessTarget:
@@ -32,11 +37,15 @@ class SuccessTarget:
         levels = range(len(trainer.tasks))
         if any((trainer.recent.means(level)["success_rate"] or 0) < target for level in levels):
             return False
-        pause = FEWEST_ROLLOUTS_BETWEEN_CHECKS * trainer.layout.steps_per_rollout
-        self.next_check = trainer.steps + max(pause, trainer.steps // 20)
+        soonest = trainer.pacing.steps_in(trainer.iteration + FEWEST_ROLLOUTS_BETWEEN_CHECKS)
+        self.next_check = max(soonest, trainer.steps + trainer.steps // 20)
         seed = (trainer.settings.seed + trainer.iteration) % 2**31
-        rates = (player.success_rate(trainer.policy, seed) for player in self._players)
-        return all(lower_bound(rate) >= target for rate in rates)
+        return all(passes(player, self._actor, target, seed) for player in self._players)
+
+    @cached_property
+    def _actor(self) -> Actor:
+        guides = (pair for task in self._trainer.tasks for pair in task.guided_scenes())
+        return actor_of(self._trainer.policy, guides)
 
     @cached_property
     def _players(self) -> list[Player]:

@@ -1,8 +1,6 @@
 """PPO, one iteration at a time: collect a rollout, then learn from it."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,11 +10,11 @@ import warp as wp
 from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.scene import ObjectiveChoice, Scene, Training
-from obbydsl.scene.base import TICKS_PER_SECOND
+from obbydsl.scene import Training
 from obbydsl.sim import Simulator
 from obbydsl.sim.device import resolve_device
-from obbyrl.curriculum import Curriculum, Guide
+from obbyrl.curriculum import Curriculum, Starts
+from obbyrl.curriculum.guides import is_guided
 from obbyrl.hardware import (
     DTYPES,
     Workers,
@@ -25,48 +23,20 @@ from obbyrl.hardware import (
     keep_freed_memory,
     torch_device,
 )
+from obbyrl.incentives.assembly import create_incentives
 from obbyrl.objectives import create_objective
 from obbyrl.objectives.levels import LevelObjectives
 from obbyrl.policy import Policy
 from obbyrl.ppo.layout import Layout
+from obbyrl.ppo.pacing import Pacing
 from obbyrl.ppo.rollout import Rollout
+from obbyrl.ppo.soap import Soap
 from obbyrl.ppo.statistics import Metrics, RecentEpisodes, mean_entropies, rollout_metrics
+from obbyrl.ppo.tasks import Task
 from obbyrl.ppo.update import Updates
+from obbyrl.route_codes import RouteCodes
 
-
-@dataclass(frozen=True)
-class Task:
-    """A level to learn: its variants, and the objective for its samples."""
-
-    name: str
-    scenes: tuple[Scene, ...]
-    objective: ObjectiveChoice
-    guides: tuple[Guide, ...] = ()
-    """For the curriculum: one for each variant."""
-
-    @property
-    def search_steps(self) -> int:
-        return sum(guide.search_steps for guide in self.guides)
-
-
-def value_unit(scene: Scene, discount: float) -> float:
-    """About the greatest return that a level pays. The network predicts values in this unit."""
-    reward = scene.reward
-    stride = scene.character.walk_speed * scene.ticks_per_action / TICKS_PER_SECOND
-    per_step = {"progress": stride, "inverse_distance": 1.0, "sparse": 0.0}[reward.shaping]
-    steps = min(1 / (1 - discount), scene.time_limit * TICKS_PER_SECOND / scene.ticks_per_action)
-    return max(abs(reward.goal), abs(reward.death), reward.weight * per_step * steps) or 1.0
-
-
-def _guides_of(tasks: Sequence[Task]) -> list[Guide]:
-    for task in tasks:
-        if len(task.guides) != len(task.scenes):
-            raise UsageError(f"the curriculum needs `find_guides` for each variant of {task.name}")
-    return [guide for task in tasks for guide in task.guides]
-
-
-def _paying(scene: Scene, **reward: Any) -> Scene:
-    return scene.model_copy(update={"reward": scene.reward.model_copy(update=reward)})
+ROLLOUTS_PER_AXES = 6
 
 
 class Trainer:
@@ -84,12 +54,12 @@ class Trainer:
         self.settings = settings
         self.device = resolve_device(device)
         self.precision = choose_precision(settings.precision, self.device)
-        self.layout = Layout.of(settings, len(tasks), self.device.is_cuda)
+        is_plain = sum(len(task.scenes) + len(task.guides) for task in tasks) == 1
+        self.pacing = Pacing.of(settings, len(tasks), is_plain, self.device.is_cuda)
+        self.layout = self.pacing.full
         self.iteration = 0
         self.recent = RecentEpisodes(len(tasks))
         self._entropies = self._scales = [0.0] * len(tasks)
-        self._guides = _guides_of(tasks) if settings.curriculum else []
-        self._pays_for_routes = settings.curriculum and settings.route_reward > 0
         self._workers = Workers(threads)
         keep_freed_memory()
         place = torch_device(self.device)
@@ -97,31 +67,28 @@ class Trainer:
             objectives = [create_objective(task.objective, task.name) for task in tasks]
             self._objectives = LevelObjectives(objectives, place)
             self.simulator = self._new_simulator(threads)
-            self.curriculum = self._new_curriculum() if settings.curriculum else None
-            inputs = self.simulator.compiled.observation.size
-            dtype = DTYPES[self.precision]
-            self.policy = Policy(inputs, settings.width, settings.layers, dtype, place)
-            self.policy.initialise(settings.seed)
-            self.rollouts = self._new_rollouts(place)
-            self.updates = Updates(
-                self.policy,
-                self.rollouts,
-                self._objectives,
-                settings,
-                self.layout,
-                self._workers,
-                self.device,
+            self.curriculum = self._new_curriculum()
+            self.policy = self._new_policy(place)
+            starts = self.curriculum.starts if self.curriculum else None
+            self.incentives = list(
+                create_incentives(tasks, objectives, settings, self.simulator, self.policy, starts)
             )
+            self._tell_of_restarts(np.ones(self.layout.worlds, dtype=bool))
+            turns = settings.optimiser == "soap"
+            self.optimiser = Soap(self.policy, settings.max_gradient_norm, turns)
+            self.earned = torch.zeros(self.layout.worlds, device=place)
+            """So far, in each world's present episode."""
+            self._lay_out(self.pacing.layout_of(0))
 
     @property
     def steps(self) -> int:
         """How many steps have been taken, in all worlds together."""
-        return self.iteration * self.layout.steps_per_rollout
+        return self.pacing.steps_in(self.iteration)
 
     @property
-    def iterations(self) -> int:
+    def total_steps(self) -> int:
         """How many the whole run has."""
-        return math.ceil(self.settings.steps / self.layout.steps_per_rollout)
+        return self.pacing.steps_in(self.pacing.rollouts_for(self.settings.steps))
 
     def iterate(self) -> None:
         with computing_on(self.device):
@@ -131,7 +98,9 @@ class Trainer:
 
     def collect(self) -> None:
         """Play a rollout in every shard."""
-        present = wp.to_torch(self.simulator.outputs.observation)
+        if self._playing != (layout := self.pacing.layout_of(self.iteration)):
+            self._lay_out(layout)
+        present = wp.to_torch(self.simulator.outputs.observation)[: layout.worlds]
         self.policy.normaliser.update(present, self.iteration)
         if self.curriculum:
             self.curriculum.deal(self._scenes_of_worlds(), self.iteration)
@@ -140,15 +109,17 @@ class Trainer:
         played = self.iteration * self.layout.horizon
         self._workers.run([partial(rollout.collect, played) for rollout in self.rollouts])
         self._count_episodes()
+        for incentive in self.incentives:
+            incentive.learn(self.rollouts, self.iteration, self.steps / self.total_steps)
         self._entropies = mean_entropies(self.rollouts)
 
     def learn(self) -> None:
         """Take a step on each minibatch of the rollout, in a shuffled order, for each epoch."""
-        settings, minibatches = self.settings, self.updates.minibatches
-        progress = self.iteration / self.iterations
+        settings, minibatches = self.settings, self._updates.minibatches
+        progress = self.steps / self.total_steps
         self._scales = self._objectives.rescale(progress, self._entropies)
         rate = settings.learning_rate * (max(1 - progress, 0) if settings.anneal else 1)
-        self.updates.optimiser.learning_rate.fill_(rate)
+        self.optimiser.learning_rate.fill_(rate)
         random = np.random.default_rng([settings.seed, self.iteration])
         for _ in range(settings.epochs):
             for index in random.permutation(len(minibatches)):
@@ -158,6 +129,8 @@ class Trainer:
                 f"training diverged at step {self.steps:,}: a gradient was not a finite number. "
                 "Check the objective's loss, or lower its weight or order"
             )
+        if self.iteration % ROLLOUTS_PER_AXES == 0:
+            self.optimiser.renew_axes()
 
     def metrics(self) -> list[Metrics]:
         """How each level stands, from the latest rollout and the latest episodes."""
@@ -176,23 +149,38 @@ class Trainer:
         ]
 
     def _new_simulator(self, threads: int | None) -> Simulator:
-        scenes = [scene for task in self.tasks for scene in task.scenes]
-        if self._pays_for_routes:
-            routed = zip(scenes, self._guides, strict=True)
-            scenes = [
-                _paying(scene, shaping="sparse") if guide.actions else scene
-                for scene, guide in routed
-            ]
+        scenes = [scene for task in self.tasks for scene in task.simulated_scenes(self.settings)]
         simulator = Simulator(scenes, self.layout.worlds, device=self.device, threads=threads)
         simulator.assign_levels(self._scenes_of_worlds())
         simulator.reset()
         return simulator
 
-    def _new_curriculum(self) -> Curriculum:
-        curriculum = Curriculum(self._guides, self.simulator, self.settings)
+    def _new_policy(self, place: torch.device) -> Policy:
+        settings, senses = self.settings, self.simulator.compiled.observation.size
+        codes = RouteCodes(guide for task in self.tasks for guide in task.guides)
+        dtype = DTYPES[self.precision]
+        policy = Policy(senses, settings.width, settings.layers, dtype, place, codes.width)
+        policy.initialise(settings.seed)
+        return policy
+
+    def _new_curriculum(self) -> Curriculum | None:
+        for task in self.tasks:
+            if is_guided(self.settings, task.objective) and len(task.guides) != len(task.scenes):
+                raise UsageError(f"`{task.name}` needs a guide from `find_guides` for each variant")
+        if not any(task.guides for task in self.tasks):
+            return None
+        guides = [guide for task in self.tasks for _, guide in task.guided_scenes()]
+        starts = Starts.along(guides, self.simulator.compiled)
+        curriculum = Curriculum(starts, self.simulator, self.settings.seed)
         curriculum.deal(self._scenes_of_worlds(), 0)
         curriculum.restart(np.ones(self.layout.worlds, dtype=bool))
         return curriculum
+
+    def _tell_of_restarts(self, worlds: NDArray[np.bool_]) -> None:
+        if self.curriculum and worlds.any():
+            starts = self.curriculum.present_starts()[worlds]
+            for incentive in self.incentives:
+                incentive.restart(worlds, starts)
 
     def _scenes_of_worlds(self) -> NDArray[np.int64]:
         variants = [len(task.scenes) for task in self.tasks]
@@ -204,8 +192,8 @@ class Trainer:
         if self.curriculum:
             tallies = tallies * self.curriculum.record(tallies)[..., None]
             steps = torch.cat([rollout.steps_under_way() for rollout in self.rollouts])
-            self.curriculum.abandon(steps.cpu().numpy())
-        by_level = tallies.reshape(2 * self.layout.shards, len(self.tasks), -1, 4)
+            self._tell_of_restarts(self.curriculum.abandon(steps.cpu().numpy()))
+        by_level = tallies.reshape(2 * len(self.rollouts), len(self.tasks), -1, 4)
         self.recent.add(by_level.sum(0).sum(1, dtype=np.float64))
 
     def _curriculum_metrics(self) -> list[Metrics]:
@@ -218,17 +206,15 @@ class Trainer:
             for task, own in zip(self.tasks, shares, strict=True)
         ]
 
-    def _new_rollouts(self, place: torch.device) -> list[Rollout]:
-        scenes = [task.scenes[0] for task in self.tasks]
-        if self._pays_for_routes:
-            weight = self.settings.route_reward
-            scenes = [_paying(scene, shaping="progress", weight=weight) for scene in scenes]
-        units = [value_unit(scene, self.settings.discount) for scene in scenes]
-        trail = self.curriculum.trail if self.curriculum else None
-        per_world = torch.tensor(units).repeat_interleave(self.layout.worlds_per_level).to(place)
-        return [
-            Rollout(
-                self.simulator, self.policy, self.settings, self.layout, shard, per_world, trail
-            )
-            for shard in range(self.layout.shards)
+    def _lay_out(self, layout: Layout) -> None:
+        """Bind the rollouts and updates of the worlds that play."""
+        policy, settings = self.policy, self.settings
+        units = self.earned.new_tensor([task.value_unit(settings) for task in self.tasks])
+        paid = (units.repeat_interleave(layout.worlds_per_level), self.earned, self.incentives)
+        self._playing = layout
+        self.rollouts = [
+            Rollout(self.simulator, policy, settings, layout, shard, *paid)
+            for shard in range(layout.shards)
         ]
+        learning = (policy, self.optimiser, self.rollouts, self._objectives, settings)
+        self._updates = Updates(*learning, layout, self._workers, self.device)

@@ -1,11 +1,10 @@
-"""Learning from a rollout: each shard's gradient, and one step of Adam on their mean."""
+"""Learning from a rollout: each shard's gradient, and one optimiser step on their mean."""
 
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
 import torch
-from torch.optim.adam import adam
 
 from obbydsl.scene import Training
 from obbyrl.hardware import Graphed, Job, Workers
@@ -15,43 +14,7 @@ from obbyrl.policy import Policy
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.loss import FusedLoss, Scratch, experience_of
 from obbyrl.ppo.rollout import Rollout
-
-
-class Optimiser:
-    """Adam on a policy's flat weights, with its whole state in plain tensors."""
-
-    def __init__(self, policy: Policy, max_gradient_norm: float) -> None:
-        self._policy = policy
-        self._max_gradient_norm = max_gradient_norm
-        self.learning_rate = policy.weights.new_zeros(())
-        self.state = {
-            "mean": torch.zeros_like(policy.weights),
-            "mean_square": torch.zeros_like(policy.weights),
-            "steps": policy.weights.new_zeros(()),
-        }
-
-    def step(self, gradient: torch.Tensor) -> None:
-        norm = gradient.norm()
-        # A huge gradient's squares overflow float32, and an infinite norm would cut it to nothing.
-        norm = torch.where(norm.isinf(), gradient.double().norm().float(), norm)
-        gradient = gradient * (self._max_gradient_norm / norm).clamp(max=1)
-        adam(
-            [self._policy.weights],
-            [gradient],
-            [self.state["mean"]],
-            [self.state["mean_square"]],
-            [],
-            [self.state["steps"]],
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.99,
-            lr=self.learning_rate,
-            weight_decay=0.0,
-            eps=1e-8,
-            maximize=False,
-        )
-        self._policy.refresh()
+from obbyrl.ppo.soap import Soap
 
 
 class Updates:
@@ -60,6 +23,7 @@ class Updates:
     def __init__(
         self,
         policy: Policy,
+        optimiser: Soap,
         rollouts: Sequence[Rollout],
         objectives: LevelObjectives,
         settings: Training,
@@ -67,7 +31,7 @@ class Updates:
         workers: Workers,
         device: Any,
     ) -> None:
-        self.optimiser = Optimiser(policy, settings.max_gradient_norm)
+        self._optimiser = optimiser
         self._policy = policy
         self._objectives = objectives
         self._layout = layout
@@ -89,7 +53,7 @@ class Updates:
     def _update(self, pieces: Sequence[Job]) -> None:
         self._workers.run(pieces)
         flat = torch.cat([part.flatten() for shard in self._gradients for part in shard])
-        self.optimiser.step(flat.view(len(pieces), -1).float().mean(0))
+        self._optimiser.step(flat.view(len(pieces), -1).float().mean(0))
 
     def _find_gradient(self, shard: int, observations: torch.Tensor, fused: FusedLoss) -> None:
         shape = (-1, self._layout.levels, self._layout.worlds_per_level)
@@ -98,4 +62,4 @@ class Updates:
             losses, log_probability, entropy = fused(outputs).unbind()
             samples = partial(Samples, entropy, log_probability, outputs, shape)
             loss = self._objectives.add_to(losses.mean(), samples)
-        self._gradients[shard] = torch.autograd.grad(loss, self._policy.working)
+        self._gradients[shard] = torch.autograd.grad(loss, list(self._policy.working.values()))

@@ -2,7 +2,7 @@
 
 run.json
 levels/KEY/scenes.jsonl        a line for each variant
-levels/KEY/guides.jsonl        the curriculum's route through each
+levels/KEY/guides.jsonl        the routes that search found through each
 levels/KEY/sources/
 policies/KEY/metrics.csv       and TensorBoard's events
 policies/KEY/checkpoints/
@@ -27,8 +27,10 @@ from obbydsl.files import write_text
 from obbydsl.load import open_level
 from obbydsl.scene import Scene
 from obbyrl.curriculum import Guide
+from obbyrl.curriculum.guides import is_guided
 from obbyrl.levels import Family
 from obbyrl.parsing import Model
+from obbyrl.ppo.tasks import Task
 from obbyrl.runs.checkpoints import Checkpoints
 from obbyrl.runs.manifest import FORMAT, LevelRecord, Manifest, PolicyRecord
 
@@ -86,19 +88,23 @@ class Run:
         """A level's variants, exactly as they were trained on."""
         return _read_lines(self.folder / "levels" / level.key / SCENES, Scene)
 
-    def guides(self, level: LevelRecord, variants: int) -> tuple[Guide, ...]:
-        """The curriculum's routes through a level's variants."""
-        path = self.folder / "levels" / level.key / GUIDES
-        guides = _read_lines(path, Guide)
-        if len(guides) != variants:
-            raise ObbyError(f"{path} is damaged: it has {len(guides)} of {variants} routes")
-        return guides
+    def guides(self, policy: PolicyRecord, level: LevelRecord) -> tuple[Guide, ...]:
+        """The routes that were found through each of a level's variants, if it was searched."""
+        if not is_guided(policy.settings, level.objective):
+            return ()
+        return _read_lines(self.folder / "levels" / level.key / GUIDES, Guide)
+
+    def task(self, policy: PolicyRecord, level: LevelRecord) -> Task:
+        scenes, guides = self.scenes(level), self.guides(policy, level)
+        if guides and len(guides) != len(scenes):
+            path = self.folder / "levels" / level.key / GUIDES
+            raise ObbyError(f"{path} is damaged: it has {len(guides)} of {len(scenes)} variants")
+        return Task(level.key, scenes, level.objective, guides)
 
     def search_steps(self, policy: PolicyRecord) -> int:
-        """What finding the routes of a policy's curriculum took."""
-        levels = policy.levels if policy.settings.curriculum else ()
-        paths = (self.folder / "levels" / level.key / GUIDES for level in levels)
-        return sum(guide.search_steps for path in paths for guide in _read_lines(path, Guide))
+        """What finding the routes of a policy's levels took."""
+        guides = (guide for level in policy.levels for guide in self.guides(policy, level))
+        return sum(guide.search_steps for guide in guides)
 
     def rebuild(
         self, level: LevelRecord, params: Mapping[str, object], variants: Iterable[int]

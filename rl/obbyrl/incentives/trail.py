@@ -1,17 +1,22 @@
 """The reward for progress along the routes, which takes the place of the levels' own shaping."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 import warp as wp
 from numpy.typing import NDArray
 
-from obbydsl.sim import Simulator, Snapshot
+from obbydsl.sim import Simulator
+from obbyrl.curriculum import Starts
 from obbyrl.hardware import Job, torch_device
+from obbyrl.incentives.base import Incentive
 from obbyrl.kernels.launch import Launch
 from obbyrl.kernels.trail import Marks, follow_trail
+
+if TYPE_CHECKING:
+    from obbyrl.ppo.rollout import Rollout
 
 SPACING = 2.0
 """In studs."""
@@ -20,10 +25,11 @@ MARKS_REMEMBERED = 4
 """A route that fidgets among this many of its latest marks, as it waits, lays no new one."""
 
 
-def lay_marks(characters: NDArray[Any]) -> NDArray[np.bool_]:
+def lay_marks(starts: Starts) -> NDArray[np.bool_]:
     """Which of the states along some routes become marks. Each route's first does."""
+    characters = starts.worlds.characters
     positions = (characters["origin"] + characters["position"]).tolist()
-    settings = zip(characters["level"].tolist(), characters["pressed"].tolist(), strict=True)
+    settings = zip(starts.ways.tolist(), characters["pressed"].tolist(), strict=True)
     is_mark = np.zeros(len(characters), dtype=bool)
     recent: list[list[float]] = []
     before = None
@@ -36,14 +42,14 @@ def lay_marks(characters: NDArray[Any]) -> NDArray[np.bool_]:
     return is_mark
 
 
-class Trail:
-    """Follows each world of a simulator along the marks of its scene."""
+class Trail(Incentive):
+    """Follows each world of a simulator along the marks of its way."""
 
-    def __init__(self, starts: Snapshot, simulator: Simulator, pay_per_stud: float) -> None:
+    def __init__(self, starts: Starts, simulator: Simulator, pay_per_stud: float) -> None:
         self._simulator = simulator
-        is_mark = lay_marks(starts.characters)
-        marked = starts.characters[is_mark]
-        last = np.cumsum(np.bincount(marked["level"]))[marked["level"]] - 1
+        is_mark = lay_marks(starts)
+        marked, ways = starts.worlds.characters[is_mark], starts.ways[is_mark]
+        last = np.cumsum(np.bincount(ways))[ways] - 1
         self._mark_of_start = np.cumsum(is_mark) - 1
 
         device = simulator.device
@@ -55,15 +61,17 @@ class Trail:
         self._marks.of_start = wp.array(self._mark_of_start, dtype=wp.int32, device=device)
         self._marks.pay = pay_per_stud * SPACING
         shape = (simulator.worlds, 2)
-        self.progress = torch.zeros(shape, dtype=torch.int32, device=torch_device(device))
+        self._progress = torch.zeros(shape, dtype=torch.int32, device=torch_device(device))
 
-    def bind(self, worlds: slice, outcomes: torch.Tensor, rewards: torch.Tensor) -> Job:
-        """A launch that adds to the rewards of the step that these worlds have just taken."""
-        batch = self._simulator.batch
-        live = (batch.states.characters[worlds], batch.start_from[worlds], outcomes)
-        arguments = (self._marks, *live, self.progress[worlds], rewards)
-        return Launch(follow_trail, len(rewards), self._simulator.device, *arguments)
+    def bind(self, rollout: "Rollout", step: int) -> list[Job]:
+        batch, worlds, rewards = self._simulator.batch, rollout.worlds, rollout.rewards[step]
+        live = (batch.states.characters[worlds], batch.start_from[worlds], rollout.outcomes[step])
+        arguments = (self._marks, *live, self._progress[worlds], rewards)
+        return [Launch(follow_trail, len(rewards), self._simulator.device, *arguments)]
+
+    def state(self) -> dict[str, torch.Tensor]:
+        return {"curriculum.trail": self._progress}
 
     def restart(self, worlds: NDArray[np.bool_], starts: NDArray[np.int64]) -> None:
-        marks = self.progress.new_tensor(self._mark_of_start[starts])
-        self.progress[torch.from_numpy(worlds)] = marks[:, None]
+        marks = self._progress.new_tensor(self._mark_of_start[starts])
+        self._progress[torch.from_numpy(worlds)] = marks[:, None]

@@ -1,0 +1,49 @@
+"""`routes` with search: each episode is asked for one route, and is paid only while it is on it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import torch
+
+from obbydsl.sim import Outcome
+from obbyrl.curriculum import Guide, Starts
+from obbyrl.incentives.base import Incentive
+from obbyrl.incentives.choices import UNFOLLOWED, whole_route
+from obbyrl.incentives.following import RouteFollower
+from obbyrl.kernels.choices import AFTER, START
+from obbyrl.route_codes import RouteCodes
+
+if TYPE_CHECKING:
+    from obbyrl.ppo.rollout import Rollout
+
+
+class Asking(Incentive):
+    """An episode is asked for the route of the way on which the curriculum started it."""
+
+    def __init__(self, follower: RouteFollower, guides: Sequence[Guide], starts: Starts) -> None:
+        self._follower = follower
+        tree, place = follower.tree, follower.episodes.device
+        ways = [
+            (scene, way.choices) for scene, guide in enumerate(guides) for way in guide.or_spawn
+        ]
+        routes = [
+            UNFOLLOWED if choices is None else tree.numbers[whole_route(scene, choices)]
+            for scene, choices in ways
+        ]
+        self._asked = torch.tensor(routes)[starts.ways].to(place)
+        codes = RouteCodes(guides).encode([choices for _, choices in ways])
+        self._codes = codes[starts.ways].to(place)
+        self._ends = torch.from_numpy(tree.ends).to(place)
+
+    def codes(self, worlds: slice) -> torch.Tensor:
+        """(worlds, width) What tells the policy the route of each world's present episode."""
+        return self._codes.index_select(0, self._follower.episodes[worlds, START])
+
+    def pay(self, rollout: "Rollout") -> None:
+        records = self._follower.records(rollout.worlds)
+        made, asked = records[..., AFTER], self._asked[records[..., START]]
+        astray = (asked != UNFOLLOWED) & ((asked < made) | (asked >= self._ends[made]))
+        rollout.rewards.masked_fill_(astray & (rollout.rewards > 0), 0.0)
+        # So that neither the curriculum nor `stop_at` counts a win by another route.
+        won = rollout.outcomes == Outcome.WON.value
+        rollout.outcomes.masked_fill_(astray & won, Outcome.FELL.value)

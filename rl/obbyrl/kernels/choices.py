@@ -1,0 +1,55 @@
+"""Following which choices of route each world's episode has made."""
+
+import warp as wp
+
+from obbydsl.compile.layout import NONE
+from obbydsl.routes.kernels.follow import RouteTable, follow_route
+from obbydsl.sim.kernels.build import specialised_kernel
+from obbydsl.sim.kernels.state import RUNNING, WON, Character
+
+# The columns of a world's episode.
+SCENE = 0
+STATE = 1
+START = 2
+
+# The columns of a step's record. It has START as well.
+BEFORE = 0
+AFTER = 1
+
+
+@wp.struct
+class ChoiceTables:
+    routes: wp.array[RouteTable]  # (scenes,)
+    first_states: wp.array[int]  # (scenes,) Into `prefixes`, or NONE if it is not followed.
+    prefixes: wp.array[wp.vec2i]  # For each state: the choices so far, and those of a win.
+    of_start: wp.array[int]  # (starts,) The state at each of the curriculum's starts.
+
+
+@specialised_kernel
+def follow_choices(
+    tables: ChoiceTables,
+    characters: wp.array[Character],  # (worlds,) like the rest. After a step and its resets.
+    next_starts: wp.array[int],
+    positions: wp.array[wp.vec3],  # These three are from before the resets.
+    grounds: wp.array[int],
+    outcomes: wp.array[int],
+    episodes: wp.array[wp.vec3i],
+    records: wp.array[wp.vec3i],
+) -> None:
+    world = wp.tid()
+    episode = episodes[world]
+    record = wp.vec3i(0, 0, episode[START])
+    first = tables.first_states[episode[SCENE]]
+    if first != NONE:
+        table = tables.routes[episode[SCENE]]
+        state = follow_route(table, episode[STATE], positions[world], grounds[world])
+        record[BEFORE] = tables.prefixes[first + episode[STATE]][0]
+        record[AFTER] = tables.prefixes[first + state][int(outcomes[world] == WON)]
+        episode[STATE] = state
+    records[world] = record
+
+    if outcomes[world] != RUNNING:
+        episode = wp.vec3i(characters[world].level, 0, next_starts[world])
+        if episode[START] != NONE:
+            episode[STATE] = tables.of_start[episode[START]]
+    episodes[world] = episode
