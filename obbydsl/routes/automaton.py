@@ -45,7 +45,9 @@ class Automaton:
         hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
         self._hops_left = hops.__getitem__
         # Toward the finish first, lest a search for any one path wind through a whole field.
-        self._onward = {node: sorted(self._graph[node], key=self._hops_left) for node in self._graph}
+        self._onward = {
+            node: sorted(self._graph[node], key=self._hops_left) for node in self._graph
+        }
 
     def label(self, trail: Trail) -> RouteLabel:
         """The route of an episode that reaches the goal in this state."""

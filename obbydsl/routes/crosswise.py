@@ -1,14 +1,16 @@
 """Finding the jumps that only change lanes: sideways to the next one, or down to one below."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import networkx as nx
-import numpy as np
 import shapely
 
 from obbydsl.routes.links import FINISH, Edge, Links, distances, jumps
 from obbydsl.routes.places import Place
-from obbydsl.routes.solids import Points
+from obbydsl.routes.stopping import stoppable
+from obbydsl.scene.base import Vec3
+from obbydsl.scene.geometry import dot, subtract
 
 ALONG = 0.5
 """A jump runs along the course if the cosine of the angle between them is at least this."""
@@ -30,7 +32,7 @@ def lane_changes(links: Links, places: Sequence[Place], spawn: int) -> set[Edge]
         costly.edges[edge]["length"] += LAST_RESORT
     from_spawn, to_goal = distances(costly, spawn)
     spare = set()
-    for start, end in crosswise:
+    for start, end in stoppable(crosswise):
         gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
         needed = gain > costly.edges[start, end]["length"] - 0.01
         skipped = to_goal[spawn] - from_spawn[start] - to_goal[end]
@@ -44,19 +46,23 @@ def _crosswise(links: Links, places: Sequence[Place], spawn: int) -> Iterator[Ed
     """Jumps that follow neither the way into their start nor the way on from their end."""
     before, _ = nx.dijkstra_predecessor_and_distance(links, spawn, weight="length")
     after, _ = nx.dijkstra_predecessor_and_distance(links.reverse(False), FINISH, weight="length")
-    centres = np.array([place.centre for place in places])
-    for start, end in jumps(links):
-        leap = _leap(places[start], places[end])
-        ways = [centres[start] - centres[other] for other in before[start]]
-        ways += [centres[other] - centres[end] for other in after[end] if other != FINISH]
-        if all(leap @ way < ALONG * np.linalg.norm(leap) * np.linalg.norm(way) for way in ways):
+    edges = jumps(links)
+    for (start, end), leap in stoppable(zip(edges, _leaps(edges, places), strict=True)):
+        legs = [(other, start) for other in before[start]]
+        legs += [(end, other) for other in after[end] if other != FINISH]
+        ways = (subtract(places[to].centre, places[origin].centre) for origin, to in legs)
+        if all(dot(leap, way) < ALONG * math.hypot(*leap) * math.hypot(*way) for way in ways):
             yield start, end
 
 
-def _leap(start: Place, end: Place) -> Points:
-    (x0, z0), (x1, z1) = shapely.shortest_line(start.outline, end.outline).coords
-    rise = max(0.0, end.low - start.high) - max(0.0, start.low - end.high)
-    return np.array([x1 - x0, rise, z1 - z0])
+def _leaps(edges: Sequence[Edge], places: Sequence[Place]) -> Iterator[Vec3]:
+    """The shortest line from each jump's start to its end."""
+    starts, ends = ([places[edge[side]] for edge in edges] for side in (0, 1))
+    lines = shapely.shortest_line([at.outline for at in starts], [at.outline for at in ends])
+    corners = shapely.get_coordinates(lines).reshape(-1, 4).tolist()
+    for start, end, (x0, z0, x1, z1) in zip(starts, ends, corners, strict=True):
+        rise = max(0.0, end.low - start.high) - max(0.0, start.low - end.high)
+        yield x1 - x0, rise, z1 - z0
 
 
 def _through_places(edges: set[Edge], spawn: int) -> set[int]:

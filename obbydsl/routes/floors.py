@@ -11,6 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from obbydsl.routes.places import Place, air_time
 from obbydsl.routes.solids import Solid
+from obbydsl.routes.stopping import stoppable
 from obbydsl.scene import Character
 from obbydsl.scene.base import MAX_COORDINATE
 from obbydsl.scene.geometry import rotation_matrix
@@ -76,14 +77,14 @@ def _pieces(
     edges = sorted([-FAR_OFF, *itertools.chain(*rows), FAR_OFF])
     slabs = [
         _polygons(walkable & shapely.box(left - 1, start, right + 1, end))
-        for start, end in itertools.pairwise(edges)
+        for start, end in stoppable(itertools.pairwise(edges))
     ]
     if max(map(len, slabs)) <= 1:
         return [(walkable, None)]
     return [
         (piece, _passage_name(piece, barriers) if number % 2 and len(slab) > 1 else None)
         for number, slab in enumerate(slabs)
-        for piece in slab
+        for piece in stoppable(slab)
     ]
 
 

@@ -13,6 +13,8 @@ import shapely
 from obbydsl.errors import ObbyError
 from obbydsl.routes.places import Obstacles, Place, air_time
 from obbydsl.routes.solids import LEVEL
+from obbydsl.routes.stopping import stoppable
+from obbydsl.routes.storeys import Storeys
 from obbydsl.scene import Character
 
 Links: TypeAlias = "nx.DiGraph[int]"
@@ -43,7 +45,7 @@ def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles |
     """Every step, jump and teleport between places that the spawn leads to."""
     links: Links = nx.DiGraph()
     links.add_nodes_from([*range(len(places)), FINISH])
-    for start, pairs in itertools.groupby(_near_pairs(places, body), key=itemgetter(0)):
+    for start, pairs in stoppable(itertools.groupby(_near_pairs(places, body), itemgetter(0))):
         here = places[start]
         ends = {end: gap for _, end, gap in pairs if _can_cross(here, places[end], gap)}
         blocked = _walled_off(here, ends, places, body, obstacles) if obstacles and ends else ()
@@ -100,25 +102,28 @@ def _near_pairs(places: Sequence[Place], body: Character) -> list[tuple[int, int
     def reach(starts: Any, rise: Any) -> Any:
         return speed[starts] * air_time(body, apex[starts], rise) + max(body.size[::2])
 
-    tree = shapely.STRtree([place.outline for place in places])
+    outlines = np.array([place.outline for place in places])
+    storeys = Storeys(outlines, low, high)
     margins = np.outer(reach(slice(None), -LONGEST_DROP), [-1, -1, 1, 1])
-    windows = np.asarray(shapely.box(*(shapely.bounds(tree.geometries) + margins).T))
+    windows = np.asarray(shapely.box(*(shapely.bounds(outlines) + margins).T))
     pairs: list[tuple[int, int, float]] = []
-    for first in range(0, len(places), BATCH):  # On the map, all of a tower's storeys are near.
-        starts, ends = tree.query(windows[first : first + BATCH])
-        starts = starts + first
+    for batch in np.split(np.argsort(low), range(BATCH, len(places), BATCH)):
+        heights = low[batch].min() - LONGEST_DROP, (high[batch] + apex[batch]).max()
+        asked, ends = storeys.near(windows[batch], *heights)
+        starts = batch[asked]
         in_range = low[ends] - high[starts] <= apex[starts]
         in_range &= (low[starts] - high[ends] <= LONGEST_DROP) & (starts != ends)
         starts, ends = starts[in_range], ends[in_range]
-        across = shapely.distance(tree.geometries[starts], tree.geometries[ends])
+        across = shapely.distance(outlines[starts], outlines[ends])
         near = across <= reach(starts, low[ends] - high[starts])
-        pairs += sorted(zip(*(each[near].tolist() for each in (starts, ends, across)), strict=True))
+        columns = (each[near].tolist() for each in (starts, ends, across))
+        pairs += stoppable(zip(*columns, strict=True))
         if len(pairs) > MOST_LINKS:
             raise TooDenseError(
                 "this level is too dense to tell its routes apart: its parts are joined by more "
                 f"than the limit of {MOST_LINKS:,} steps and jumps"
             )
-    return pairs
+    return sorted(pairs)
 
 
 def _can_cross(start: Place, end: Place, across: float) -> bool:
@@ -183,17 +188,17 @@ def _add_teleports(links: Links, places: Sequence[Place]) -> None:
 def _join_up(links: Links, places: Sequence[Place], body: Character) -> None:
     """Bridge the shortest gaps until a goal is in reach, as crates and long boosts can."""
     flat = shapely.bounds([place.outline for place in places])
-    lows = np.column_stack([flat[:, :2], [place.low for place in places]])
-    highs = np.column_stack([flat[:, 2:], [place.high for place in places]])
+    lows = np.vstack([flat[:, :2].T, [place.low for place in places]])
+    highs = np.vstack([flat[:, 2:].T, [place.high for place in places]])
     gaps = np.full(len(places), np.inf)
     nearest = np.zeros(len(places), dtype=int)
     reached: set[int] = set()
     entry = spawn_of(places)
     while FINISH not in (fresh := (nx.descendants(links, entry) | {entry}) - reached):
         reached |= fresh
-        for index in sorted(fresh):
-            apart = np.maximum(lows - highs[index], lows[index] - highs).clip(0)
-            distance = np.linalg.norm(apart, axis=1)
+        for index in stoppable(sorted(fresh)):
+            apart = np.maximum(lows - highs[:, [index]], lows[:, [index]] - highs).clip(0)
+            distance = np.linalg.norm(apart, axis=0)
             nearest[distance < gaps] = index
             gaps = np.minimum(gaps, distance)
         gaps[list(reached)] = np.inf

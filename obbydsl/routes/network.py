@@ -11,8 +11,10 @@ from obbydsl.routes.halves import EARLY, Plane, halfway_planes
 from obbydsl.routes.links import FINISH, Links, distances, link_places, spawn_of
 from obbydsl.routes.places import Obstacles, Place, whole_places
 from obbydsl.routes.solids import LEVEL, Solid, solid_of
+from obbydsl.routes.stopping import stoppable
 from obbydsl.routes.thinning import thin
 from obbydsl.scene import Character, Scene
+from obbydsl.syntax.collection import collector_paused
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,16 @@ class Network:
         }
 
 
+@collector_paused()
 def build_network(scene: Scene) -> Network:
-    solids = [solid_of(number, part) for number, part in enumerate(scene.parts)]
+    solids = [solid_of(number, part) for number, part in stoppable(enumerate(scene.parts))]
     places, links = _survey(solids, scene.character)
     spawn = spawn_of(places)
     from_spawn, _ = distances(links, spawn)
     thin(links, places, spawn)
     nodes, branches = _merge(links, spawn)
     planes: dict[int, Plane] = {}
-    for branch in branches:
+    for branch in stoppable(branches):
         planes |= halfway_planes(links, places, branch, from_spawn)
     spots = (Spot(places[at], nodes[at], planes.get(at, EARLY)) for at in links if at != FINISH)
     graph = _named_graph(links, nodes, places, branches)
@@ -66,11 +69,11 @@ def _survey(solids: Sequence[Solid], body: Character) -> tuple[list[Place], Link
     """The places and their links. To cut a floor, whole parts are linked first, for its bearing."""
     whole = whole_places(solids, body)
     obstacles = Obstacles(solids, body)
-    floors = (at for at, place in enumerate(whole) if place.is_floor)
+    floors = (at for at, place in stoppable(enumerate(whole)) if place.is_floor)
     cluttered = {at: found for at in floors if (found := obstacles.on_floor(whole[at]))}
     travel = _travel(whole, link_places(whole, body, None)) if cluttered else {}
     places = []
-    for at, place in enumerate(whole):
+    for at, place in stoppable(enumerate(whole)):
         if at in cluttered and at in travel:
             pieces = cut_floor(place, cluttered[at], course_direction(place, travel[at]), body)
             places += [place] if place.part.spawn and not pieces else pieces

@@ -12,6 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from obbydsl.compile.reach import TOUCH
 from obbydsl.routes.solids import Solid
+from obbydsl.routes.storeys import Storeys
 from obbydsl.scene import Character, Part
 from obbydsl.scene.base import Vec3
 
@@ -84,10 +85,10 @@ class Obstacles:
         self._solids = [solid for solid in solids if _may_obstruct(solid)]
         outlines = [solid.outline for solid in self._solids]
         self._grown = shapely.buffer(outlines, min(body.size[::2]) / 2, join_style="mitre")
-        self._tree = shapely.STRtree(self._grown)
         self._bottoms = np.array([solid.bottom for solid in self._solids])
         self._tops = np.array([solid.top for solid in self._solids])
         self._kills = np.array([solid.part.kill for solid in self._solids])
+        self._storeys = Storeys(self._grown, self._bottoms, self._tops)
 
     def on_floor(self, floor: Place) -> list[tuple[Solid, BaseGeometry]]:
         """What would kill a character that stood on the floor, or is too tall to jump onto."""
@@ -104,8 +105,9 @@ class Obstacles:
 
     def _in_the_way(self, area: BaseGeometry, feet: float) -> NDArray[np.intp]:
         """What is near an area, and too low to walk under."""
-        near = self._tree.query(area)
-        return np.sort(near[self._bottoms[near] < feet + self._body.size[1]])
+        head = feet + self._body.size[1]
+        _, near = self._storeys.near(np.array([area]), feet - TOUCH, head)
+        return near[self._bottoms[near] < head]
 
 
 def _may_obstruct(solid: Solid) -> bool:

@@ -13,6 +13,9 @@ import networkx as nx
 from obbydsl.routes.crosswise import lane_changes
 from obbydsl.routes.links import Edge, Links, distances, jumps
 from obbydsl.routes.places import Place
+from obbydsl.routes.stopping import stoppable
+
+Rank = tuple[float, float]
 
 HOP = 0.8
 """A jump hops over a place if those to and from that place are at most this share of its gap."""
@@ -26,7 +29,7 @@ def thin(links: Links, places: Sequence[Place], spawn: int) -> None:
     links.remove_edges_from(lane_changes(links, places, spawn))
     links.remove_edges_from(list(_idle_jumps(links, spawn)))
     _collapse(links)
-    for start, end in sorted(links.edges, key=lambda edge: _longest_first(links, edge)):
+    for start, end in stoppable(sorted(links.edges, key=lambda edge: _longest_first(links, edge))):
         if _stopovers(links, start, end):
             links.remove_edge(start, end)
 
@@ -35,7 +38,7 @@ def _hops(links: Links) -> Iterator[Edge]:
     """Jumps that two shorter ones can replace."""
     gaps = {place: {end: link["gap"] for end, link in links[place].items()} for place in links}
     nearest = {place: sorted(onward.items(), key=itemgetter(1)) for place, onward in gaps.items()}
-    for start, end in jumps(links):
+    for start, end in stoppable(jumps(links)):
         longest = HOP * gaps[start][end]
         for stop, first in nearest[start]:
             if first > longest:
@@ -48,7 +51,7 @@ def _hops(links: Links) -> Iterator[Edge]:
 def _idle_jumps(links: Links, spawn: int) -> Iterator[Edge]:
     """Jumps that make no headway."""
     from_spawn, to_goal = distances(links, spawn)
-    for start, end in jumps(links):
+    for start, end in stoppable(jumps(links)):
         gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
         if gain < HEADWAY * links.edges[start, end]["length"]:
             yield start, end
@@ -63,8 +66,7 @@ def _collapse(links: Links) -> None:
     """
     around = {place: set(nx.all_neighbors(links, place)) for place in links}
     queue = sorted((_longest_first(links, edge), edge) for edge in links.edges)
-    while queue:
-        _, (start, end) = heapq.heappop(queue)
+    for _, (start, end) in stoppable(_drained(queue)):
         if not links.has_edge(start, end):
             continue
         shared = around[start] & around[end]
@@ -79,6 +81,11 @@ def _collapse(links: Links) -> None:
                 heapq.heappush(queue, (_longest_first(links, edge), edge))
 
 
+def _drained(heap: list[tuple[Rank, Edge]]) -> Iterator[tuple[Rank, Edge]]:
+    while heap:
+        yield heapq.heappop(heap)
+
+
 def _links_between(links: Links, ends: Edge, others: set[int]) -> Iterator[Edge]:
     for end in ends:
         for other in others:
@@ -89,6 +96,6 @@ def _stopovers(links: Links, start: int, end: int) -> set[int]:
     return set(links.successors(start)).intersection(links.predecessors(end))
 
 
-def _longest_first(links: Links, edge: Edge) -> tuple[float, float]:
+def _longest_first(links: Links, edge: Edge) -> Rank:
     link = links.edges[edge]
     return -link["gap"], -link["length"]

@@ -16,7 +16,7 @@ from obbydsl.errors import UsageError
 from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.solve.answer import Answer, solve
-from obbydsl.solve.pieces import Piece, cut
+from obbydsl.solve.pieces import CutRoute, Piece, TickByTick, cut
 from obbydsl.solve.route import Route
 from obbydsl.solve.tries import OFFSETS, try_pieces
 
@@ -70,9 +70,51 @@ class Difficulty:
         return rating_of(self.survival)
 
 
+class Judge:
+    """Rates routes through one scene, for a player whose timing is off by a normal error of
+    `noise` seconds."""
+
+    def __init__(self, scene: Scene, noise: float = DEFAULT_NOISE) -> None:
+        if not 0 < noise <= MOST_NOISE:
+            limits = f"more than 0 s and at most {MOST_NOISE} s"
+            raise UsageError(f"the noise must be {limits}, not {noise}")
+        self._scene, self._noise = scene, noise
+        self._level = TickByTick(scene)
+
+    def rate(self, route: Route) -> Difficulty:
+        return self._try(cut(route, self._level))
+
+    def gentlest(self, answer: Answer, own: Difficulty) -> Difficulty:
+        """`rate_level`, given the rating of the answer's own route."""
+        steps = min(answer.steps, MOST_GENTLE_STEPS)
+        best = own
+        for share in HANDICAPS:
+            if best.survival >= FORGIVING:
+                break
+            weaker = _handicapped(self._scene, share)
+            for route in solve(weaker, answer.constraints, steps=steps).routes:
+                rated = self._try(cut(route, TickByTick(weaker)))
+                best = max(best, rated, key=lambda difficulty: difficulty.survival)
+        return best
+
+    def _try(self, route: CutRoute) -> Difficulty:
+        hurdles = [
+            Hurdle(
+                kind="jump" if piece.is_jump else "dash",
+                start=self._scene.parts[piece.start_part],
+                end=self._scene.parts[piece.end_part],
+                seconds=piece.start / TICKS_PER_SECOND,
+                window=longest_run(survived) / TICKS_PER_SECOND,
+                survival=best_survival(survived, self._noise * TICKS_PER_SECOND),
+            )
+            for piece, survived in _risks(route.pieces, try_pieces(self._level, route))
+        ]
+        return Difficulty(tuple(sorted(hurdles, key=lambda hurdle: hurdle.seconds)), self._noise)
+
+
 def estimate_difficulty(route: Route, noise: float = DEFAULT_NOISE) -> Difficulty:
     """Rate one route, for a player whose timing is off by a normal error of `noise` seconds."""
-    return _rate(route.scene, route, noise)
+    return Judge(route.scene, noise).rate(route)
 
 
 def rate_level(answer: Answer, noise: float = DEFAULT_NOISE) -> Difficulty:
@@ -83,46 +125,14 @@ def rate_level(answer: Answer, noise: float = DEFAULT_NOISE) -> Difficulty:
     """
     if not answer.solved:
         raise UsageError("only a level with a route can be rated")
-    return gentlest(answer, estimate_difficulty(answer.routes[0], noise))
-
-
-def gentlest(answer: Answer, own: Difficulty) -> Difficulty:
-    """`rate_level`, given the rating of the answer's own route."""
-    scene = answer.routes[0].scene
-    steps = min(answer.steps, MOST_GENTLE_STEPS)
-    best = own
-    for share in HANDICAPS:
-        if best.survival >= FORGIVING:
-            break
-        gentle = solve(_handicapped(scene, share), answer.constraints, steps=steps)
-        if gentle.solved:
-            rated = _rate(scene, gentle.routes[0], own.noise)
-            best = max(best, rated, key=lambda difficulty: difficulty.survival)
-    return best
+    judge = Judge(answer.routes[0].scene, noise)
+    return judge.gentlest(answer, judge.rate(answer.routes[0]))
 
 
 def _handicapped(scene: Scene, share: float) -> Scene:
     """The level for a character that jumps as high, but only this share as far."""
     character = scene.character.model_copy(update={"gravity": scene.character.gravity / share**2})
     return scene.model_copy(update={"character": character})
-
-
-def _rate(scene: Scene, route: Route, noise: float) -> Difficulty:
-    if not 0 < noise <= MOST_NOISE:
-        raise UsageError(f"the noise must be more than 0 s and at most {MOST_NOISE} s, not {noise}")
-    cut_route = cut(route)
-    hurdles = [
-        Hurdle(
-            kind="jump" if piece.is_jump else "dash",
-            start=scene.parts[piece.start_part],
-            end=scene.parts[piece.end_part],
-            seconds=piece.start / TICKS_PER_SECOND,
-            window=longest_run(survived) / TICKS_PER_SECOND,
-            survival=best_survival(survived, noise * TICKS_PER_SECOND),
-        )
-        for piece, survived in _risks(cut_route.pieces, try_pieces(scene, cut_route))
-    ]
-    return Difficulty(tuple(sorted(hurdles, key=lambda hurdle: hurdle.seconds)), noise)
 
 
 def _risks(

@@ -6,11 +6,15 @@ from itertools import islice
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabel, RouteLabeller, RouteTracker
+from obbydsl.routes.stopping import AnalysisStopped, stoppable, stopping_when
 from obbydsl.scene import Constraints, Scene
 from obbydsl.solve.answer import Answer, Budget, answer_of, default_constraints
 from obbydsl.solve.kernels.route_tags import tag_by_route
+from obbydsl.solve.reach import DeadEnd, Reach
 from obbydsl.solve.route import ReplayError, Route
 from obbydsl.solve.rules import check_names
 from obbydsl.solve.search import Search, Tagger
@@ -48,7 +52,8 @@ def find_routes(
 ) -> Answer:
     """Like `solve`, but for up to `limit` routes, each with its own `label`, in their order.
 
-    The search ends early once it has every route that the level's layout suggests.
+    The search ends early once it has every route that the level's layout suggests. Working out
+    that layout counts toward `seconds`.
     """
     if not 1 <= limit <= MOST_ROUTES:
         raise UsageError(f"the number of routes must be from 1 to {MOST_ROUTES:,}, not {limit}")
@@ -56,8 +61,15 @@ def find_routes(
     if constraints is None:
         constraints = default_constraints(scene)
     check_names(scene, constraints)
-    labeller = RouteLabeller(scene)
-    through = labeller.nodes_through(waypoint.part for waypoint in constraints.via)
+    began = perf_counter()
+    try:
+        with stopping_when(lambda: cancelled() or perf_counter() - began > budget.seconds):
+            labeller = RouteLabeller(scene)
+            through = labeller.nodes_through(waypoint.part for waypoint in constraints.via)
+            wanted = _wanted(labeller, through, limit)
+    except AnalysisStopped:
+        return _unsearched(scene, constraints, perf_counter() - began)
+    analysed = perf_counter() - began
     tracker = RouteTracker(labeller, device, SPARE_WAYS * limit, favoured=through)
     search = Search(
         scene,
@@ -68,8 +80,9 @@ def find_routes(
         tagger=Tagger(tag_by_route, tracker.table),
     )
 
-    started = perf_counter()
-    wins = _gather(search, tracker, _wanted(labeller, through, limit), budget, cancelled)
+    started = perf_counter() - analysed
+    left = replace(budget, seconds=budget.seconds - analysed)
+    wins = _gather(search, tracker, wanted, left, cancelled)
     if shorten:
         deadline = started + budget.seconds
         _shorten(search, tracker, wins.values(), lambda: cancelled() or perf_counter() > deadline)
@@ -77,12 +90,19 @@ def find_routes(
     return answer_of(search, routes, started)
 
 
+def _unsearched(scene: Scene, constraints: Constraints, seconds: float) -> Answer:
+    goal = next(part for part in scene.parts if part.goal)
+    hint = "its whole budget went on working out where the level branches"
+    reach = Reach(np.zeros((0, 3), dtype=np.float32), ())
+    return Answer(constraints, (), seconds, 0, 0, reach, DeadEnd(scene.spawn, goal, hint))
+
+
 def _wanted(labeller: RouteLabeller, through: Collection[int], limit: int) -> int:
     """The most routes that there can be to find."""
     if labeller.gates:
         return limit
     looked_at = max(limit, MOST_CANDIDATES) if through else limit
-    paths = list(islice(labeller.automaton.paths(), looked_at))
+    paths = list(islice(stoppable(labeller.automaton.paths()), looked_at))
     if len(paths) == looked_at:
         return limit
     return min(limit, sum(set(path).issuperset(through) for path in paths))

@@ -44,11 +44,11 @@ def local_cycles(compiled: CompiledLevels) -> NDArray[np.int64]:
     if len(changing) * len(parts) > MOST_PAIRS:
         return np.full(len(parts), own.max())
     bounds = compiled.tables.bounds.rows()
-    centres, halves = bounds["centre"], bounds["half"]
+    centres, halves = bounds["centre"].T.copy(), bounds["half"].T.copy()  # NumPy likes long rows.
     cycles = np.zeros(len(parts), dtype=np.int64)
     for index in changing[np.argsort(own[changing])]:
-        gaps = np.abs(centres - centres[index]) - halves - halves[index]
-        cycles[gaps.max(axis=1) < TIMING_RANGE] = own[index]
+        gaps = np.abs(centres - centres[:, [index]]) - halves - halves[:, [index]]
+        cycles[gaps.max(axis=0) < TIMING_RANGE] = own[index]
     return cycles
 
 

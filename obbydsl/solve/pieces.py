@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,24 +39,30 @@ class CutRoute:
     """The jumps in order, and then the dashes."""
 
 
-def tick_by_tick(scene: Scene) -> Scene:
-    """The same level, with an action for each tick, no senses and the longest time limit."""
-    settings = {
-        "ticks_per_action": 1,
-        "time_limit": MAX_SECONDS,
-        "sensors": Sensors(rays=0, movers=0, buttons=0),
-    }
-    return scene.model_copy(update=settings)
+class TickByTick:
+    """A level with an action for each tick, no senses and the longest time limit."""
+
+    def __init__(self, scene: Scene) -> None:
+        settings = {
+            "ticks_per_action": 1,
+            "time_limit": MAX_SECONDS,
+            "sensors": Sensors(rays=0, movers=0, buttons=0),
+        }
+        self.compiled = compile_levels([scene.model_copy(update=settings)])
+
+    @cached_property
+    def timed(self) -> NDArray[np.bool_]:
+        """For each part, whether anything near it changes."""
+        return local_cycles(self.compiled) > 0
 
 
-def cut(route: Route) -> CutRoute:
-    compiled = compile_levels([tick_by_tick(route.scene)])
-    states = _state_at_each_tick(route, compiled)
+def cut(route: Route, level: TickByTick) -> CutRoute:
+    """`level` is of the route's own scene."""
+    states = _state_at_each_tick(route, level.compiled)
     support = support_of(states.characters)
     take_offs = np.flatnonzero(np.diff(states.characters["jumps"])).tolist()
     pieces = list(_jumps(take_offs, support, route.goal))
-    timed = local_cycles(compiled) > 0
-    dashes = _dashes(pieces, support, route.scene)
+    dashes, timed = _dashes(pieces, support, route.scene), level.timed
     pieces += [dash for dash in dashes if timed[dash.start_part] or timed[dash.end_part]]
     moves = np.repeat(route.moves, route.scene.ticks_per_action)
     return CutRoute(moves, states, pieces)

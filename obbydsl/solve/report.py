@@ -2,7 +2,7 @@
 
 from obbydsl.scene import Part, Scene
 from obbydsl.solve.answer import Answer
-from obbydsl.solve.difficulty import Difficulty, Hurdle, estimate_difficulty, gentlest, rate_level
+from obbydsl.solve.difficulty import Difficulty, Hurdle, Judge, rate_level
 from obbydsl.solve.expectations import describe
 from obbydsl.solve.reach import mention
 from obbydsl.solve.route import Route
@@ -24,7 +24,11 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
     first = answer.routes[0]
     if first.label is not None:
         count = f"{len(answer.routes)} route{'' if len(answer.routes) == 1 else 's'}"
-        lines = [_labelled_line(number, route) for number, route in enumerate(answer.routes, 1)]
+        judge = Judge(scene)
+        lines = [
+            f"{number:3}. {route.label} ({route.seconds:.1f} s, {judge.rate(route).rating})"
+            for number, route in enumerate(answer.routes, 1)
+        ]
         return [f"Found {count} through {subject}, in {effort}.", *lines]
     difficulty = _difficulty_lines(rate_level(answer))
     return [f"Solved {subject}, in {effort}.", f"Route of {describe(first)}", *difficulty]
@@ -32,12 +36,17 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
 
 def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
     dead_end = answer.dead_end
-    ratings = [estimate_difficulty(route) for route in answer.routes]
+    routes, difficulty = [], None
+    if answer.solved:
+        judge = Judge(scene)
+        ratings = list(map(judge.rate, answer.routes))
+        routes = list(map(_route_json, answer.routes, ratings))
+        difficulty = _difficulty_json(judge.gentlest(answer, ratings[0]))
     return {
         "solved": answer.solved,
         "search_seconds": answer.search_seconds,
-        "routes": list(map(_route_json, answer.routes, ratings)),
-        "difficulty": _difficulty_json(gentlest(answer, ratings[0])) if ratings else None,
+        "routes": routes,
+        "difficulty": difficulty,
         "level": scene.name,
         "variant": scene.variant,
         "constraints": answer.constraints.model_dump(mode="json"),
@@ -52,11 +61,6 @@ def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
 
 def _title(scene: Scene) -> str:
     return f"{scene.name} (variant {scene.variant})" if scene.variant else scene.name
-
-
-def _labelled_line(number: int, route: Route) -> str:
-    rating = estimate_difficulty(route).rating
-    return f"{number:3}. {route.label} ({route.seconds:.1f} s, {rating})"
 
 
 def _difficulty_lines(difficulty: Difficulty) -> list[str]:

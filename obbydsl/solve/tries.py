@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obbydsl.compile import CompiledLevels, compile_levels
+from obbydsl.compile import CompiledLevels
 from obbydsl.compile.layout import HEADINGS
-from obbydsl.scene import Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.sim import Outcome, Simulator, Snapshot
 from obbydsl.solve.kernels.rules import JUMP, STILL
-from obbydsl.solve.pieces import CutRoute, Piece, tick_by_tick
+from obbydsl.solve.pieces import CutRoute, Piece, TickByTick
 from obbydsl.solve.route import actions_toward, feet_of, support_of
 
 OFFSETS = np.arange(-24, 24)
@@ -24,12 +23,11 @@ STYLES = 2
 """A try either repeats the route's moves, or steers for the landing. Either one may survive."""
 
 
-def try_pieces(scene: Scene, route: CutRoute) -> Iterator[NDArray[np.bool_]]:
-    """For each piece, which of `OFFSETS` the scene's character survives."""
-    compiled = compile_levels([tick_by_tick(scene)])
+def try_pieces(level: TickByTick, route: CutRoute) -> Iterator[NDArray[np.bool_]]:
+    """For each piece, which of `OFFSETS` the level's character survives."""
     for first in range(0, len(route.pieces), PIECES_AT_ONCE):
         pieces = route.pieces[first : first + PIECES_AT_ONCE]
-        survived = _Tries(compiled, route, pieces).run()
+        survived = _Tries(level.compiled, route, pieces).run()
         for styles in survived.reshape(len(pieces), STYLES, len(OFFSETS)):
             yield np.logical_or(*styles)
 

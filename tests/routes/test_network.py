@@ -191,3 +191,9 @@ def test_a_scattered_row_of_stones_is_one_route(variant):
         }
         goal { ahead: 3 }"""
     assert len(RouteLabeller(parse_level(source, variant=variant)).candidates(9)) == 1
+
+
+def test_the_first_route_suggested_through_a_field_does_not_wind_about():
+    field = "for i in range(144) { block { at: (i % 12 * 9 - 54, 0, -9 - i // 12 * 9) } }"
+    labeller = RouteLabeller(parse_level(f"spawn\n{field}\ngoal {{ at: (0, 0, -117) }}"))
+    assert len(labeller.candidates(1)[0].choices) <= 2 * 12

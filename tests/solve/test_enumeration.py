@@ -1,5 +1,7 @@
 """Finding distinct routes, and `expect routes`."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -113,3 +115,13 @@ def test_expect_routes_says_where_an_unbeatable_level_stops():
     (finding,) = check_expectations(scene, steps=STEPS)
     assert not finding.passed
     assert finding.message.startswith("no route found")
+
+
+def test_working_out_the_branches_counts_toward_the_budget(monkeypatch):
+    """By a clock that gains a second whenever it is read."""
+    clock = itertools.count()
+    monkeypatch.setattr("obbydsl.solve.enumeration.perf_counter", lambda: next(clock))
+    field = "for i in range(400) { block { at: (i % 20 * 8, 0, -9 - i // 20 * 8) } }"
+    answer = find_routes(parse_level(f"spawn\n{field}\ngoal"), limit=2, seconds=30)
+    assert (answer.solved, answer.steps, answer.search_seconds) == (False, 0, 32)
+    assert "whole budget went on working out" in str(answer.dead_end)
