@@ -13,6 +13,7 @@ from obbydsl.compile.sensors import ObservationLayout, changes, compile_sight, s
 from obbydsl.compile.table import Tables
 from obbydsl.errors import UsageError
 from obbydsl.scene import Part, Scene
+from obbydsl.syntax.collection import collector_paused
 
 MAX_MARKS = 64
 
@@ -61,6 +62,7 @@ def _features(part: Part) -> int:
     )
 
 
+@collector_paused()
 def compile_levels(
     scenes: Sequence[Scene],
     *,

@@ -27,7 +27,7 @@ def _box_around(points: list[Vec3]) -> tuple[Vec3, Vec3]:
 def _around_revolution(points: list[Vec3], spin: Spin) -> list[Vec3]:
     """The corners of the upright box around the cylinder that the points sweep."""
     axis = spin.unit_axis
-    radius = max(spin.radius(point) for point in points)
+    radius = spin.radius(*points)
     heights = [dot(subtract(point, spin.pivot), axis) for point in points]
     x, y, z = (radius * math.sqrt(max(0.0, 1.0 - share * share)) for share in axis)
     ends = [add(spin.pivot, scale(axis, height)) for height in (min(heights), max(heights))]

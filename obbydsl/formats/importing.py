@@ -7,10 +7,12 @@ from obbydsl.errors import UsageError
 from obbydsl.formats.imported import Imported
 from obbydsl.formats.queries import read_query
 from obbydsl.formats.roblox.import_place import import_place
+from obbydsl.syntax.collection import collector_paused
 
 ROBLOX_SUFFIXES = (".rbxl", ".rbxlx", ".rbxm", ".rbxmx")
 
 
+@collector_paused()
 def import_level(path: str | Path, *, goal: str | None = None) -> Imported:
     """Read a Roblox place or model, or a JSON query. `goal` names the end of a Roblox course."""
     path = Path(path)

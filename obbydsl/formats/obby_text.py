@@ -17,6 +17,7 @@ from obbydsl.elaborate.functions import FUNCTIONS
 from obbydsl.scene import Expectation, Move, Part, Scene, Spin, Training, Waypoint
 from obbydsl.scene.base import Vec3
 from obbydsl.scene.geometry import subtract
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.parser import keywords
 
 _WIDTH = 100
@@ -50,6 +51,7 @@ class _Block:
         yield f"{indent}}}"
 
 
+@collector_paused()
 def to_obby(scene: Scene, comment: str = "", remarks: Mapping[str, str] | None = None) -> str:
     """The text of a level. `comment` opens it, and `remarks` go above the parts that they name."""
     sections = [

@@ -75,10 +75,11 @@ def compose(outer: Matrix, inner: Matrix) -> Matrix:
 
 def corners(position: Vec3, size: Vec3, rotation: Vec3) -> list[Vec3]:
     """The eight corners of a box, in the world's frame."""
-    matrix = rotation_matrix(rotation)
+    (a, b, c), (d, e, f), (g, h, i) = rotation_matrix(rotation)
+    (px, py, pz), (width, height, depth) = position, scale(size, 0.5)
     return [
-        add(position, transform(matrix, (x * size[0], y * size[1], z * size[2])))
-        for x in (-0.5, 0.5)
-        for y in (-0.5, 0.5)
-        for z in (-0.5, 0.5)
+        (px + (a * x + b * y + c * z), py + (d * x + e * y + f * z), pz + (g * x + h * y + i * z))
+        for x in (-width, width)
+        for y in (-height, height)
+        for z in (-depth, depth)
     ]

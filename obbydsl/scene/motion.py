@@ -64,11 +64,11 @@ class Spin(Timed):
     def unit_axis(self) -> Vec3:
         return scale(self.axis, 1.0 / math.hypot(*self.axis))
 
-    def radius(self, point: Vec3) -> float:
-        """The distance of a point from the axis."""
-        offset = subtract(point, self.pivot)
-        axis = self.unit_axis
-        return math.dist(offset, scale(axis, dot(offset, axis)))
+    def radius(self, *points: Vec3) -> float:
+        """The distance from the axis of the farthest of some points."""
+        axis, pivot = self.unit_axis, self.pivot
+        offsets = (subtract(point, pivot) for point in points)
+        return max(math.dist(offset, scale(axis, dot(offset, axis))) for offset in offsets)
 
 
 Motion = Annotated[Move | Spin, Field(discriminator="kind")]
@@ -83,7 +83,7 @@ def top_speed(corners: Sequence[Vec3], motions: Sequence[Move | Spin]) -> float:
             path = math.hypot(*motion.by)
             wander += path
         else:
-            radius = max(motion.radius(corner) for corner in corners) + wander
+            radius = motion.radius(*corners) + wander
             path = radius * math.radians(abs(motion.angle))
             wander += min(path, 2 * radius)
         speed += path * motion.top_rate

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from obbydsl.diagnostics import LevelError, SourceFile
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.parser import parse, scan
 from obbydsl.syntax.tokens import CLOSERS, OPERATORS, Token
 
@@ -21,6 +22,7 @@ class _Line:
     comment: str
 
 
+@collector_paused()
 def format_source(file: SourceFile) -> str:
     """The tidy text of a file. One with syntax errors raises a `LevelError`."""
     if diagnostics := parse(file).diagnostics:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from obbydsl.scene import Character, Part, Scene
 from obbydsl.scene.geometry import rotation_matrix
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.view import solids
 from obbydsl.view.hints import motion_hints, teleport_hint
 from obbydsl.view.markings import markings
@@ -28,6 +29,7 @@ _AVATAR = (
 )
 
 
+@collector_paused()
 def build_mesh(scene: Scene) -> Mesh:
     keys = key_colors(scene)
     numbers = scene.part_numbers()

@@ -26,6 +26,7 @@ from obbydsl.formats.roblox.settings import write_settings
 from obbydsl.formats.roblox.shapes import LARGEST, write_body
 from obbydsl.formats.roblox.write_xml import write_xml
 from obbydsl.scene import Character, Move, Part, Scene
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.view import palette
 
 _MATERIALS = {"kill": Token(288), "ice": Token(1536), "pushable": Token(528)}
@@ -38,6 +39,7 @@ _DEEPEST_FALL = 50_000.0
 _LABEL_BYTES = MAX_NAME_LENGTH - 8
 
 
+@collector_paused()
 def export_place(scene: Scene, path: str | Path) -> list[str]:
     """Write a place that Roblox Studio opens. Gives notes on whatever will differ there."""
     path = Path(path)
