@@ -24,6 +24,9 @@ PRIOR_PARAMETERS = {
 CURRICULUM_STEPS = 100_000_000
 """The default of `steps` with the curriculum, whose levels are long."""
 
+MOST_ROUTES = 256
+"""Of a level that `routes` trains on. Their table takes time that grows faster than they do."""
+
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 Positive = Annotated[float, Field(ge=1e-3, le=1e3)]
 
@@ -105,7 +108,9 @@ class RoutesParameters(PayingParameters):
         description="Find the routes first, and ask each episode for one. If false, use neither "
         "search nor resets, and pay for rare choices.",
     )
-    limit: int = Field(default=64, ge=1, le=1024, description="The most routes to search for.")
+    limit: int = Field(
+        default=MOST_ROUTES, ge=1, le=MOST_ROUTES, description="The most routes to search for."
+    )
     weight: Weight = Field(
         default=3.0, description="Without search: the pay for each nat of a choice's rarity."
     )

@@ -9,6 +9,7 @@ import torch
 from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabel, RouteLabeller
 from obbydsl.scene import Scene
+from obbydsl.scene.training import MOST_ROUTES
 from obbyrl.curriculum import Guide
 from obbyrl.incentives.choices import Choices
 from obbyrl.policy import Policy
@@ -17,8 +18,6 @@ from obbyrl.route_codes import RouteCodes
 Act = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 """From each world's observation and its previous action, to (worlds, 16) outputs: 15 logits and a
 column that is not used. Before the first step, the previous actions are all 0."""
-
-MOST_UNSEEN_ROUTES = 256
 
 
 class Actor(Protocol):
@@ -52,7 +51,7 @@ class RouteTaker:
         if guide := self._guides.get(scene.model_dump_json()):
             routes = [way.choices for way in guide.or_spawn]
         else:
-            routes = [each.choices for each in RouteLabeller(scene).candidates(MOST_UNSEEN_ROUTES)]
+            routes = [each.choices for each in RouteLabeller(scene).candidates(MOST_ROUTES)]
         if self._route is None:
             return routes or [None]
         return [_pick([each for each in routes if each is not None], self._route, scene)]

@@ -9,9 +9,11 @@ import warp as wp
 from numpy.typing import NDArray
 
 from obbydsl.compile.layout import NONE
+from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabeller, RouteTracker
 from obbydsl.routes.kernels.follow import RouteTable
 from obbydsl.scene import Scene
+from obbydsl.scene.training import MOST_ROUTES
 from obbydsl.sim import Simulator
 from obbyrl.curriculum import Starts
 from obbyrl.hardware import Job, torch_device
@@ -26,7 +28,12 @@ if TYPE_CHECKING:
 
 def complete_tracker(scene: Scene, device: Any = "cpu") -> RouteTracker:
     """Refuses a level that has too many routes."""
-    tracker = RouteTracker(RouteLabeller(scene), device)
+    labeller = RouteLabeller(scene)
+    if len(labeller.candidates(MOST_ROUTES + 1)) > MOST_ROUTES:
+        raise UsageError(
+            f"`{scene.name}` has more than {MOST_ROUTES} routes, the most that `routes` can follow"
+        )
+    tracker = RouteTracker(labeller, device, MOST_ROUTES)
     tracker.complete()
     return tracker
 
