@@ -12,13 +12,13 @@ from obbydsl.scene import Scene
 from obbydsl.scene.training import MAX_ENTROPY
 from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
+from obbyrl.evaluation.actors import Actor
 from obbyrl.evaluation.dtw import dtw_distance
 from obbyrl.evaluation.episodes import Player
 from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
 from obbyrl.evaluation.summary import routes_of
 from obbyrl.exploration import explored_cells
 from obbyrl.hardware import torch_device
-from obbyrl.policy import Policy
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
@@ -121,7 +121,7 @@ def _figures(evaluation: Evaluation, entropies: Numbers, metrics: list[Row]) -> 
 
 def early_policies(
     source: Source, sampling: Sampling, left_out: list[str]
-) -> Iterator[tuple[Policy, int, int]]:
+) -> Iterator[tuple[Actor, int, int]]:
     """Each checkpoint's policy, its steps and a seed to play it with.
 
     One that cannot be read costs the run nothing else, and is named in `left_out`.

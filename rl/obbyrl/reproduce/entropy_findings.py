@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Any
 
 from obbydsl.errors import ObbyError
+from obbyrl.evaluation.actors import Actor
 from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
 from obbyrl.evaluation.episodes import Player
-from obbyrl.policy import Policy
 from obbyrl.report import Study, load_study, measures
 from obbyrl.report.estimates import Estimate, estimate_ratio
 from obbyrl.report.measures import Measure
@@ -179,7 +179,7 @@ def checkpoint_distances(source: Source, sampling: Sampling, left_out: list[str]
     return [each for each in distances if each is not None]
 
 
-def _winning_paths(players: Sequence[Player], policy: Policy, seed: int) -> list[Path3D]:
+def _winning_paths(players: Sequence[Player], policy: Actor, seed: int) -> list[Path3D]:
     """As many as the paper takes, or else none."""
     for player in players:
         paths = [episode.positions for episode in player.play(policy, seed) if episode.won]
