@@ -114,6 +114,9 @@ class RoutesParameters(PayingParameters):
     weight: Weight = Field(
         default=3.0, description="Without search: the pay for each nat of a choice's rarity."
     )
+    roaming: Weight = Field(
+        default=0.05, description="Without search: a step's pay for each nat of its place's rarity."
+    )
 
 
 class DisagreementParameters(PayingParameters):
@@ -170,21 +173,18 @@ class Training(Frozen):
     )
     worlds: int = Field(default=2048, ge=1, le=1 << 20, description="Episodes played at once.")
     warm_up: int = Field(
-        default=500_000,
+        default=1_000_000,
         ge=0,
         le=10**13,
-        description="A policy for one level and variant, with no search, takes this many steps "
-        "with an eighth of the worlds (at least 256), since small rollouts learn more at first.",
+        description="A policy for one level takes its first steps, this many, with an eighth of "
+        "the worlds (but at least 256), since small rollouts teach more at first.",
     )
     horizon: int = Field(default=16, ge=1, le=4096, description="Steps per world in a rollout.")
     minibatches: int = Field(
         default=4, ge=1, le=4096, description="Updates per epoch; at most `horizon` are made."
     )
     epochs: int = Field(default=1, ge=1, le=100, description="Passes over each rollout.")
-    optimiser: Literal["soap", "adam"] = Field(
-        default="soap", description="`soap` is Adam in the eigenbasis of each layer's gradients."
-    )
-    learning_rate: float = Field(default=0.006, gt=0, le=1, description="The step size.")
+    learning_rate: float = Field(default=0.006, gt=0, le=1, description="Adam's step size.")
     anneal: bool = Field(default=True, description="Lower the learning rate to 0 over the run.")
     discount: float = Field(default=0.99, ge=0, lt=1, description="Per step.")
     gae_lambda: float = Field(default=0.95, ge=0, le=1, description="The λ of the advantages.")

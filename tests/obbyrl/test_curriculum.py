@@ -50,7 +50,7 @@ def new_curriculum(*lengths):
 def restart(curriculum, simulator, iteration=0):
     """Start every world anew, and give how many steps down its runway each one stands."""
     curriculum.deal(np.arange(WORLDS) // (WORLDS // len(simulator.scenes)), iteration)
-    curriculum.restart(np.ones(WORLDS, dtype=bool))
+    curriculum.restart(np.arange(WORLDS))
     return np.rint(-simulator.outputs.position.numpy()[:, 2] / STRIDE)
 
 
@@ -97,8 +97,8 @@ def test_a_mastered_level_is_played_from_the_spawn_alone():
 def test_lost_episodes_are_cut_short_but_never_those_from_the_spawn():
     curriculum, simulator = new_curriculum(100)
     places = restart(curriculum, simulator)
-    assert not curriculum.abandon(np.full(WORLDS, 60)).any()
-    assert np.array_equal(curriculum.abandon(np.full(WORLDS, 1000)), places > 0)
+    assert not len(curriculum.abandon(np.full(WORLDS, 60)))
+    assert np.array_equal(curriculum.abandon(np.full(WORLDS, 1000)), np.flatnonzero(places))
 
 
 def walk_paid(scene, guide, actions):

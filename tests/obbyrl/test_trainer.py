@@ -15,7 +15,7 @@ from obbyrl.ppo.tasks import Task, value_unit
 from obbyrl.ppo.trainer import Trainer
 from small_runs import SMALL, stroll
 
-TWO_SHARDS = {"worlds": 512, "horizon": 16, "minibatches": 1, "width": 16}
+TWO_SHARDS = {"worlds": 512, "horizon": 16, "minibatches": 1, "width": 16, "warm_up": 0}
 
 
 def new_trainer(scene, objective="bonus", parameters=(), device="cpu", threads=None, **settings):
@@ -71,9 +71,10 @@ def test_an_update_on_two_shards_matches_plain_torch():
     def joined(name):
         return torch.cat([getattr(rollout, name).flatten(0, 1) for rollout in trainer.rollouts])
 
+    seen = torch.cat([rollout.observations[:-1].flatten(0, 1) for rollout in trainer.rollouts])
     optimiser = torch.optim.Adam(weights, trainer.settings.learning_rate, betas=(0.9, 0.99))
     for _ in range(3):
-        hidden = (joined("observations") @ weights[0] + weights[1]).relu()
+        hidden = (seen @ weights[0] + weights[1]).relu()
         outputs = (hidden @ weights[2] + weights[3]).relu() @ weights[4] + weights[5]
         heads = [Categorical(logits=head) for head in outputs[:, :15].split(ACTION_SIZES, 1)]
         now = sum(head.log_prob(joined("actions")[:, i]) for i, head in enumerate(heads))

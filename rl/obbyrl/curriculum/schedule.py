@@ -97,24 +97,26 @@ class Curriculum:
         self._simulator.start_from(self.starts.firsts[ways] + self._places[1])
 
     def record(self, tallies: NDArray[Any]) -> NDArray[np.bool_]:
-        """Take in a rollout's tallies (see `tally_episodes`). Returns which are from the spawn."""
-        from_spawn: NDArray[np.bool_] = self._places == 0
-        self._count(self._ways, self._places, tallies[..., 0], tallies[..., 1])
-        self._move_on(tallies[0, :, 0] > 0)
+        """Take in the tallies (see `tally_episodes`) of the first worlds, those that have played.
+        Returns which are from the spawn."""
+        ways, places = (each[:, : tallies.shape[1]] for each in (self._ways, self._places))
+        from_spawn: NDArray[np.bool_] = places == 0
+        self._count(ways, places, tallies[..., 0], tallies[..., 1])
+        self._move_on(np.flatnonzero(tallies[0, :, 0]))
         return from_spawn
 
-    def abandon(self, episode_steps: NDArray[Any]) -> NDArray[np.bool_]:
-        """Restart the worlds that are lost, and return them. Episodes from the spawn are never cut,
-        as they give the success rate."""
-        ways, places = self._ways[0], self._places[0]
+    def abandon(self, episode_steps: NDArray[Any]) -> Numbers:
+        """Restart those of the first worlds that are lost, and return them. Episodes from the spawn
+        are never cut, as they give the success rate."""
+        ways, places = (each[0, : len(episode_steps)] for each in (self._ways, self._places))
         allowed = PATIENCE * (self._lengths[ways] - places) + GRACE
-        lost: NDArray[np.bool_] = (places > 0) & (episode_steps > allowed)
-        if lost.any():
-            self._count(ways, places, lost, np.zeros(len(lost)))
+        lost = np.flatnonzero((places > 0) & (episode_steps > allowed))
+        if len(lost):
+            self._count(ways[lost], places[lost], np.ones(len(lost)), np.zeros(len(lost)))
             self.restart(lost)
         return lost
 
-    def restart(self, worlds: NDArray[np.bool_]) -> None:
+    def restart(self, worlds: Numbers) -> None:
         self._simulator.reset(worlds)
         self._move_on(worlds)
 
@@ -122,7 +124,7 @@ class Curriculum:
         episodes, wins = self._results
         return np.asarray(wins / np.maximum(episodes, FEWEST_EPISODES))
 
-    def _move_on(self, worlds: NDArray[np.bool_]) -> None:
+    def _move_on(self, worlds: Numbers) -> None:
         for array in (self._ways, self._places):
             array[0, worlds] = array[1, worlds]
 

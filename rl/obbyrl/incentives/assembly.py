@@ -10,6 +10,7 @@ from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.curiosity import Curiosity
 from obbyrl.incentives.following import RouteFollower
 from obbyrl.incentives.rarity import Rarity
+from obbyrl.incentives.roaming import Roaming
 from obbyrl.incentives.trail import Trail
 from obbyrl.objectives import Objective
 from obbyrl.objectives.paying import Disagreement, Routes
@@ -39,7 +40,12 @@ def create_incentives(
             yield Asking(follower, guides, starts)
         if weights := {scene: each.weight for scene, each in routes.items() if not each.search}:
             yield Rarity(follower, weights)
+            yield Roaming(follower, [_roaming(objective) for objective in objectives])
 
     for level, objective in enumerate(objectives):
         if isinstance(objective, Disagreement):
             yield Curiosity(level, objective, policy, settings.seed)
+
+
+def _roaming(objective: Objective) -> float:
+    return objective.roaming if isinstance(objective, Routes) and not objective.search else 0.0

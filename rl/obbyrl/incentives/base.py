@@ -29,7 +29,7 @@ class Incentive:
     def learn(self, rollouts: Sequence["Rollout"], iteration: int, progress: float) -> None:
         """Take in what all shards have played. `progress` runs from 0 to 1 over the run."""
 
-    def restart(self, worlds: NDArray[np.bool_], starts: NDArray[np.int64]) -> None:
+    def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:
         """The curriculum has put these worlds at these of its starts, between two rollouts."""
 
     def state(self) -> dict[str, torch.Tensor]:

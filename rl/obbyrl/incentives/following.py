@@ -40,7 +40,7 @@ def complete_tracker(scene: Scene, device: Any = "cpu") -> RouteTracker:
 
 class RouteFollower(Incentive):
     """Pays nothing itself. For each step it records the choices made before and after it, as
-    numbers of `tree`, and the start of its episode."""
+    numbers of `tree`, the start of its episode, and the cell that was last stood in."""
 
     def __init__(
         self, simulator: Simulator, scenes: Collection[int], starts: Starts | None, horizon: int
@@ -51,17 +51,17 @@ class RouteFollower(Incentive):
         }
         prefixes = [pair for each in trackers.items() for pair in _prefixes_of_states(*each)]
         self.tree = ChoiceTree(prefix for pair in prefixes for prefix in pair)
-        self._at_starts = _episodes_at(starts, trackers) if starts else np.zeros((0, 3), np.int32)
+        self._at_starts = _episodes_at(starts, trackers) if starts else np.zeros((0, 4), np.int32)
         self._tables = self._upload(trackers, prefixes)
 
         place = torch_device(simulator.device)
-        self.episodes = torch.zeros((simulator.worlds, 3), dtype=torch.int32, device=place)
+        self.episodes = torch.zeros((simulator.worlds, 4), dtype=torch.int32, device=place)
         self.episodes[:, SCENE] = wp.to_torch(simulator.batch.levels)
         self.episodes[:, START] = NONE
-        self._records = self.episodes.new_zeros((horizon, simulator.worlds, 3))
+        self._records = self.episodes.new_zeros((horizon, simulator.worlds, 4))
 
     def records(self, worlds: slice) -> torch.Tensor:
-        """(steps, worlds, 3), of the latest rollout."""
+        """(steps, worlds, 4), of the latest rollout."""
         return self._records[:, worlds].long()
 
     def bind(self, rollout: "Rollout", step: int) -> list[Job]:
@@ -71,7 +71,7 @@ class RouteFollower(Incentive):
         arguments = (self._tables, *(array[worlds] for array in live), *own)
         return [Launch(follow_choices, len(own[0]), self._simulator.device, *arguments)]
 
-    def restart(self, worlds: NDArray[np.bool_], starts: NDArray[np.int64]) -> None:
+    def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:
         self.episodes[torch.from_numpy(worlds)] = self.episodes.new_tensor(self._at_starts[starts])
 
     def state(self) -> dict[str, torch.Tensor]:
@@ -107,11 +107,11 @@ def _prefixes_of_states(scene: int, tracker: RouteTracker) -> list[tuple[Prefix,
 
 
 def _episodes_at(starts: Starts, trackers: dict[int, RouteTracker]) -> NDArray[np.int32]:
-    """(starts, 3) The scene, state and start of an episode that begins at each."""
+    """(starts, 4) The scene, state, start and cell of an episode that begins at each."""
     states = np.zeros(len(starts.worlds), dtype=np.int32)
     for scene, first, length in zip(starts.scenes, starts.firsts, starts.lengths, strict=True):
         if scene in trackers:
             later = slice(first + 1, first + length)
             states[later] = trackers[scene].states_along(starts.feet[later], starts.ground[later])
-    columns = (starts.scenes[starts.ways], states, np.arange(len(states)))
+    columns = (starts.scenes[starts.ways], states, np.arange(len(states)), np.zeros_like(states))
     return np.column_stack(columns).astype(np.int32)

@@ -72,6 +72,6 @@ class Trail(Incentive):
     def state(self) -> dict[str, torch.Tensor]:
         return {"curriculum.trail": self._progress}
 
-    def restart(self, worlds: NDArray[np.bool_], starts: NDArray[np.int64]) -> None:
+    def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:
         marks = self._progress.new_tensor(self._mark_of_start[starts])
         self._progress[torch.from_numpy(worlds)] = marks[:, None]

@@ -11,10 +11,17 @@ from obbydsl.sim.kernels.state import RUNNING, WON, Character
 SCENE = 0
 STATE = 1
 START = 2
+CELL = 3
 
-# The columns of a step's record. It has START as well.
+# The columns of a step's record. It has START and CELL as well.
 BEFORE = 0
 AFTER = 1
+
+CELL_SIZE = 4.0
+"""In studs."""
+
+CELLS = 1 << 16
+"""The cells of all scenes are hashed into this many. Cell 0 stands for not having landed yet."""
 
 
 @wp.struct
@@ -25,6 +32,14 @@ class ChoiceTables:
     of_start: wp.array[int]  # (starts,) The state at each of the curriculum's starts.
 
 
+@wp.func
+def cell_of(scene: int, position: wp.vec3) -> int:
+    key = scene
+    for axis in range(3):
+        key = int(wp.rand_init(key, int(wp.floor(position[axis] / CELL_SIZE))))
+    return key & (CELLS - 1)
+
+
 @specialised_kernel
 def follow_choices(
     tables: ChoiceTables,
@@ -33,12 +48,12 @@ def follow_choices(
     positions: wp.array[wp.vec3],  # These three are from before the resets.
     grounds: wp.array[int],
     outcomes: wp.array[int],
-    episodes: wp.array[wp.vec3i],
-    records: wp.array[wp.vec3i],
+    episodes: wp.array[wp.vec4i],
+    records: wp.array[wp.vec4i],
 ) -> None:
     world = wp.tid()
     episode = episodes[world]
-    record = wp.vec3i(0, 0, episode[START])
+    record = wp.vec4i(0, 0, episode[START], 0)
     first = tables.first_states[episode[SCENE]]
     if first != NONE:
         table = tables.routes[episode[SCENE]]
@@ -46,10 +61,13 @@ def follow_choices(
         record[BEFORE] = tables.prefixes[first + episode[STATE]][0]
         record[AFTER] = tables.prefixes[first + state][int(outcomes[world] == WON)]
         episode[STATE] = state
+        if grounds[world] != NONE:
+            episode[CELL] = cell_of(episode[SCENE], positions[world])
+        record[CELL] = episode[CELL]
     records[world] = record
 
     if outcomes[world] != RUNNING:
-        episode = wp.vec3i(characters[world].level, 0, next_starts[world])
+        episode = wp.vec4i(characters[world].level, 0, next_starts[world], 0)
         if episode[START] != NONE:
             episode[STATE] = tables.of_start[episode[START]]
     episodes[world] = episode

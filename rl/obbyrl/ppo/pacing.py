@@ -23,10 +23,10 @@ class Pacing:
     warming_rollouts: int
 
     @classmethod
-    def of(cls, settings: Training, levels: int, can_warm_up: bool, on_cuda: bool) -> Self:
+    def of(cls, settings: Training, levels: int, on_cuda: bool) -> Self:
         full = Layout.of(settings, levels, on_cuda)
         worlds = max(settings.worlds // WORLDS_PER_WARMING_WORLD, FEWEST_WARMING_WORLDS)
-        if not (can_warm_up and settings.warm_up and worlds < settings.worlds):
+        if levels > 1 or not settings.warm_up or worlds >= settings.worlds:
             return cls(full, full, 0)
         fewer = {"worlds": worlds, "minibatches": math.ceil(settings.minibatches / 2)}
         warming = Layout.of(settings.model_copy(update=fewer), levels, on_cuda)

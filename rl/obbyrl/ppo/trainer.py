@@ -30,13 +30,11 @@ from obbyrl.policy import Policy
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.pacing import Pacing
 from obbyrl.ppo.rollout import Rollout
-from obbyrl.ppo.soap import Soap
 from obbyrl.ppo.statistics import Metrics, RecentEpisodes, mean_entropies, rollout_metrics
 from obbyrl.ppo.tasks import Task
 from obbyrl.ppo.update import Updates
 from obbyrl.route_codes import RouteCodes
-
-ROLLOUTS_PER_AXES = 6
+from obbyrl.weights import Optimiser
 
 
 class Trainer:
@@ -54,8 +52,7 @@ class Trainer:
         self.settings = settings
         self.device = resolve_device(device)
         self.precision = choose_precision(settings.precision, self.device)
-        is_plain = sum(len(task.scenes) + len(task.guides) for task in tasks) == 1
-        self.pacing = Pacing.of(settings, len(tasks), is_plain, self.device.is_cuda)
+        self.pacing = Pacing.of(settings, len(tasks), self.device.is_cuda)
         self.layout = self.pacing.full
         self.iteration = 0
         self.recent = RecentEpisodes(len(tasks))
@@ -73,9 +70,8 @@ class Trainer:
             self.incentives = list(
                 create_incentives(tasks, objectives, settings, self.simulator, self.policy, starts)
             )
-            self._tell_of_restarts(np.ones(self.layout.worlds, dtype=bool))
-            turns = settings.optimiser == "soap"
-            self.optimiser = Soap(self.policy, settings.max_gradient_norm, turns)
+            self._tell_of_restarts(np.arange(self.layout.worlds))
+            self.optimiser = Optimiser(self.policy, settings.max_gradient_norm)
             self.earned = torch.zeros(self.layout.worlds, device=place)
             """So far, in each world's present episode."""
             self._lay_out(self.pacing.layout_of(0))
@@ -129,8 +125,6 @@ class Trainer:
                 f"training diverged at step {self.steps:,}: a gradient was not a finite number. "
                 "Check the objective's loss, or lower its weight or order"
             )
-        if self.iteration % ROLLOUTS_PER_AXES == 0:
-            self.optimiser.renew_axes()
 
     def metrics(self) -> list[Metrics]:
         """How each level stands, from the latest rollout and the latest episodes."""
@@ -173,11 +167,11 @@ class Trainer:
         starts = Starts.along(guides, self.simulator.compiled)
         curriculum = Curriculum(starts, self.simulator, self.settings.seed)
         curriculum.deal(self._scenes_of_worlds(), 0)
-        curriculum.restart(np.ones(self.layout.worlds, dtype=bool))
+        curriculum.restart(np.arange(self.layout.worlds))
         return curriculum
 
-    def _tell_of_restarts(self, worlds: NDArray[np.bool_]) -> None:
-        if self.curriculum and worlds.any():
+    def _tell_of_restarts(self, worlds: NDArray[np.int64]) -> None:
+        if self.curriculum and len(worlds):
             starts = self.curriculum.present_starts()[worlds]
             for incentive in self.incentives:
                 incentive.restart(worlds, starts)

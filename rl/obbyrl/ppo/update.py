@@ -1,4 +1,4 @@
-"""Learning from a rollout: each shard's gradient, and one optimiser step on their mean."""
+"""Learning from a rollout: each shard's gradient, and one step of Adam on their mean."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -14,7 +14,7 @@ from obbyrl.policy import Policy
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.loss import FusedLoss, Scratch, experience_of
 from obbyrl.ppo.rollout import Rollout
-from obbyrl.ppo.soap import Soap
+from obbyrl.weights import Optimiser
 
 
 class Updates:
@@ -23,7 +23,7 @@ class Updates:
     def __init__(
         self,
         policy: Policy,
-        optimiser: Soap,
+        optimiser: Optimiser,
         rollouts: Sequence[Rollout],
         objectives: LevelObjectives,
         settings: Training,
