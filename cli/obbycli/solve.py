@@ -2,12 +2,15 @@
 
 import atexit
 import gc
+import glob
 import json
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from obbycli.destinations import check_destination
 from obbycli.options import (
     DeviceOption,
     JsonOption,
@@ -36,12 +39,15 @@ def solve(
         int | None, typer.Option(metavar="N", min=1, help="Find up to this many distinct routes.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("-o", "--out", help="Save the route, for `obby replay`.")
+        Path | None,
+        typer.Option("--out", "-o", metavar="OUT.json", help="Save the route, for `obby replay`."),
     ] = None,
     avoid: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="PART", help="Never touch this part or obstacle.", rich_help_panel=LIMITS
+            metavar="PART",
+            help="Never touch this part or obstacle. `*` matches any text.",
+            rich_help_panel=LIMITS,
         ),
     ] = None,
     via: Annotated[
@@ -72,8 +78,8 @@ def solve(
     from obbydsl.lookup import find_level
     from obbydsl.solve.report import answer_json, answer_lines
 
-    if out and out.resolve() == find_level(level).resolve():
-        raise UsageError(f"saving the route to {out} would overwrite the level itself")
+    if out:
+        check_destination(out, [".json"], find_level(level))
     scene = load_level(level, params=parse_params(assignments), variant=variant)
     avoided = [part for name in avoid or [] for part in _parts_called(name, scene)]
     constraints = _constraints(avoided, via or [], jumps, within, unconstrained)
@@ -105,9 +111,9 @@ def _spare_the_collector() -> None:
 
 
 def _parts_called(name: str, scene: "Scene") -> list[str]:
-    """A part, or all the parts of a named obstacle, group or loop, as in an `expect`."""
-    names = scene.part_numbers()
-    members = [each for each in names if each.startswith((f"{name}.", f"{name}["))]
+    """A part, or those of a named obstacle, group or loop. A `*` stands for any text."""
+    names, pattern = scene.part_numbers(), glob.escape(name).replace("[*]", "*")
+    members = [each for each in names if fnmatchcase(f"{each}.", f"{pattern}[.[]*")]
     return members if members and name not in names else [name]
 
 

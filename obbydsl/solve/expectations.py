@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from obbydsl.budgets import DEFAULT_STEPS
+from obbydsl.diagnostics import counted
 from obbydsl.scene import Expectation, Scene, Source
 from obbydsl.solve.answer import Answer, solve
 from obbydsl.solve.route import Route
@@ -85,7 +86,7 @@ def _count_routes(scene: Scene, claim: Expectation, count: int, **options: Any) 
     found = len(answer.routes)
     if not found:
         return Finding(claim, False, _none_found(answer), answer)
-    amount = f"{'at least ' if found > count else ''}{found} route{'' if found == 1 else 's'}"
+    amount = f"{'at least ' if found > count else ''}{counted(found, 'route')}"
     message = f"found {amount} in {answer.effort}"
     if found != count:
         labels = [str(route.label) for route in answer.routes[:MOST_ROUTES_NAMED]]
@@ -99,9 +100,12 @@ def _none_found(answer: Answer) -> str:
 
 def describe(route: Route) -> str:
     """Such as `3.2 s with 2 jumps: spawn > lift > goal`."""
-    names = route.parts
-    if len(names) > MOST_PARTS_NAMED:
-        half = MOST_PARTS_NAMED // 2
-        names = [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]
-    jumps = f"{route.jumps} jump{'' if route.jumps == 1 else 's'}"
-    return f"{route.seconds:.1f} s with {jumps}: {' > '.join(names)}"
+    jumps = counted(route.jumps, "jump")
+    return f"{route.seconds:.1f} s with {jumps}: {' > '.join(abridged(route.parts))}"
+
+
+def abridged(names: list[str]) -> list[str]:
+    if len(names) <= MOST_PARTS_NAMED + 1:
+        return names
+    half = MOST_PARTS_NAMED // 2
+    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]

@@ -1,9 +1,10 @@
 """An answer in words, and as JSON."""
 
+from obbydsl.diagnostics import counted
 from obbydsl.scene import Part, Scene
 from obbydsl.solve.answer import Answer
 from obbydsl.solve.difficulty import Difficulty, Hurdle, Judge, rate_level
-from obbydsl.solve.expectations import describe
+from obbydsl.solve.expectations import abridged, describe
 from obbydsl.solve.reach import mention
 from obbydsl.solve.route import Route
 
@@ -23,15 +24,19 @@ def answer_lines(scene: Scene, answer: Answer) -> list[str]:
         ]
     first = answer.routes[0]
     if first.label is not None:
-        count = f"{len(answer.routes)} route{'' if len(answer.routes) == 1 else 's'}"
+        count = counted(len(answer.routes), "route")
         judge = Judge(scene)
         lines = [
             f"{number:3}. {route.label} ({route.seconds:.1f} s, {judge.rate(route).rating})"
             for number, route in enumerate(answer.routes, 1)
         ]
         return [f"Found {count} through {subject}, in {effort}.", *lines]
-    difficulty = _difficulty_lines(rate_level(answer))
-    return [f"Solved {subject}, in {effort}.", f"Route of {describe(first)}", *difficulty]
+    lines = [f"Solved {subject}, in {effort}.", f"Route of {describe(first)}"]
+    if skipped := first.skipped:
+        lines.append(
+            f"It skips {counted(len(skipped), 'checkpoint')}: {', '.join(abridged(skipped))}"
+        )
+    return lines + _difficulty_lines(rate_level(answer))
 
 
 def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
@@ -85,6 +90,7 @@ def _route_json(route: Route, difficulty: Difficulty) -> dict[str, object]:
         "seconds": route.seconds,
         "jumps": route.jumps,
         "parts": route.parts,
+        "skipped": route.skipped,
         "actions": route.actions.tolist(),
         "path": route.path.astype(float).round(3).tolist(),
         "difficulty": _difficulty_json(difficulty),

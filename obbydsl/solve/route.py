@@ -75,6 +75,13 @@ class Route:
         held = np.append(held[held >= 0], self.goal)
         return [self.scene.parts[part].name for part in held[np.diff(held, prepend=-1) != 0]]
 
+    @property
+    def skipped(self) -> list[str]:
+        """The checkpoints that it neither stands on nor touches in their turn."""
+        stages, held = set(self.states.characters["stage"].tolist()), set(self.parts)
+        checkpoints = enumerate((part.name for part in self.scene.parts if part.checkpoint), 1)
+        return [name for stage, name in checkpoints if stage not in stages and name not in held]
+
 
 def feet_of(characters: NDArray[Any], scene: Scene) -> NDArray[np.float32]:
     drop = np.array([0, scene.character.size[1] / 2, 0], dtype=np.float32)

@@ -147,3 +147,24 @@ def test_solve_answers_a_level_that_does_not_compile_with_json(obby):
     assert [(found["line"], found["column"]) for found in answer["diagnostics"]] == [(2, 8)]
     assert "did you mean `ahead`?" in answer["error"]
     assert errors == f"error: {answer['error']}\n"
+
+
+def test_solve_names_the_checkpoints_that_its_route_skips(obby):
+    Path("a.obby").write_text("""spawn
+        checkpoint aside { at: (40, 0, 0) }
+        checkpoint hall { from: spawn, size: (8, 1, 30) }
+        goal""")
+    assert "It skips 1 checkpoint: aside\n" in obby("solve", "a.obby")[1]
+    assert json.loads(obby("solve", "a.obby", "--json")[1])["routes"][0]["skipped"] == ["aside"]
+
+
+@pytest.mark.parametrize(
+    ("given", "avoided"),
+    [("Pad_*", ["Pad_1", "Pad_2"]), ("*[1]", ["pad[1]"]), ("pad", ["pad[0]", "pad[1]"])],
+)
+def test_a_star_in_avoid_matches_any_text(obby, given, avoided):
+    aside = "{ at: (40, 0, 0) }"
+    pads = f"block Pad_1 {aside}, block Pad_2 {aside}, for i in range(2) {{ block pad {aside} }}"
+    Path("a.obby").write_text(f"spawn, goal\n{pads}")
+    answer = json.loads(obby("solve", "a.obby", "--avoid", given, "--json")[1])
+    assert answer["constraints"]["avoid"] == avoided
