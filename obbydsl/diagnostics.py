@@ -27,6 +27,11 @@ class SourceFile:
         """Whether it is part of the standard library."""
 
     @cached_property
+    def stored_name(self) -> str:
+        """For a scene, which is Unicode. A file's name need not be."""
+        return self.name.encode(errors="replace").decode()
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
@@ -146,6 +151,11 @@ def listed(words: Iterable[str], last: str = "or") -> str:
     """`a, b or c`."""
     *others, final = words
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 jump` or `2 jumps`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _place(span: Span) -> dict[str, object]:

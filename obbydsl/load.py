@@ -84,6 +84,8 @@ class _CompiledLevel(Level):
 def open_level(level: str | Path) -> Level:
     """Read and parse a .obby file, a compiled scene or a bundled level."""
     path = find_level(level)
+    if path.suffix.lower().startswith(".rbx"):
+        raise UsageError(f"{path} is a Roblox file: make a level of it with `obby import` first")
     if path.suffix.lower() == ".json":
         return _CompiledLevel(read_source(path, max_bytes=_MAX_SCENE_BYTES))
     return Level(read_source(path))

@@ -16,6 +16,7 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
+from obbydsl.diagnostics import counted
 
 PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Levels, folders of them, or bundled suites.")
@@ -41,10 +42,6 @@ def check(
         if files:
             typer.echo(_summary(len(files), findings))
     raise typer.Exit(findings.exit_status)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _find(targets: list[str], findings: Findings) -> list[Path]:

@@ -1,5 +1,6 @@
 """`obby compile`: write a level's scene, and tell what the compiler makes of it."""
 
+import json
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from obbycli.destinations import check_destination
 from obbycli.options import JsonOption, LevelArgument, SetOption, VariantOption, parse_params
-from obbydsl.errors import UsageError
+from obbydsl.files import check_writable, replacing, write_text
 
 if TYPE_CHECKING:
     from obbydsl.compile import CompiledLevels
@@ -35,13 +37,10 @@ def compile_(
     as_json: JsonOption = False,
 ) -> None:
     """Compile a level to its scene and tables. No GPU is needed, even for --cuda."""
-    import json
-
     from obbydsl import load_level
-    from obbydsl.files import write_text
 
-    if out and out.suffix.lower() != ".json":
-        raise UsageError(f"a scene is JSON, so -o needs a name that ends in .json, not {out}")
+    if out:
+        check_destination(out, [".json"])
     scene = load_level(level, params=parse_params(assignments), variant=variant)
 
     from obbydsl.compile import compile_levels
@@ -56,11 +55,11 @@ def compile_(
 
 
 def _write_cuda(features: int, folder: Path, arch: int) -> list[Path]:
-    from obbydsl.files import replacing
     from obbydsl.sim.kernels.build import build_cuda_binary
     from obbydsl.sim.kernels.step import step_kernel
 
     targets = [folder / "step.cu", folder / f"step.sm{arch}.cubin"]
+    check_writable(targets[0])
     with TemporaryDirectory() as scratch:
         built = build_cuda_binary(step_kernel(features), Path(scratch), arch)
         for source, target in zip(built, targets, strict=True):

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from obbycli.check import counted
+from obbycli.destinations import destination
 from obbycli.options import JsonOption, LevelArgument, SetOption, VariantOption, parse_params
-from obbydsl.errors import ObbyError
+from obbydsl.diagnostics import counted
 
 OutOption = Annotated[
     Path | None,
@@ -26,12 +26,9 @@ def export(
     """Write a level as a place for Roblox Studio, with one script that drives its behaviours."""
     from obbydsl import load_level
     from obbydsl.formats.roblox.export_place import export_place
-    from obbydsl.lookup import exists
 
+    target = destination(out, level, ".rbxlx")
     scene = load_level(level, params=parse_params(assignments), variant=variant)
-    target = out or Path(f"{Path(level).stem}.rbxlx")
-    if out is None and exists(target):
-        raise ObbyError(f"{target} is already there; give -o to replace it or to name another")
     notes = export_place(scene, target)
     summary = {"written": str(target), "parts": len(scene.parts), "notes": notes}
     lines = [f"Wrote {target}, with {counted(len(scene.parts), 'part')}.", *notes]

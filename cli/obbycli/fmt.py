@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from obbycli.check import counted
 from obbycli.findings import Findings
+from obbydsl.diagnostics import counted
 from obbydsl.errors import UsageError
 from obbydsl.files import write_text
 

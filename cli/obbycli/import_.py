@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from obbycli.destinations import destination
 from obbycli.options import JsonOption
-from obbydsl.errors import ObbyError, UsageError
 from obbydsl.files import write_text
 
 FileArgument = Annotated[
@@ -28,13 +28,8 @@ def import_(
 ) -> None:
     """Make a level of a Roblox place or model, or of a JSON query. No script in it is run."""
     from obbydsl.formats.importing import import_level
-    from obbydsl.lookup import exists
 
-    target = out or Path(f"{file.stem}.obby")
-    if target.suffix.lower() != ".obby":
-        raise UsageError(f"-o needs a name that ends in .obby, not {target}")
-    if out is None and exists(target):
-        raise ObbyError(f"{target} is already there; give -o to replace it or to name another")
+    target = destination(out, file, ".obby")
     imported = import_level(file, goal=goal)
     write_text(target, imported.text(file.name))
     summary = {

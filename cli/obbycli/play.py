@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 
 from obbycli import options, viewing
+from obbycli.destinations import check_destination
 
 
 def play(
     level: options.LevelArgument,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="Record the attempts, for `obby replay`.")
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="OUT.json", help="Record the attempts, for `obby replay`."
+        ),
     ] = None,
     strict: Annotated[
         bool,
@@ -31,7 +35,7 @@ def play(
 
     pixels = viewing.parse_size(size, viewing.WINDOW_SIZE)
     if out:
-        viewing.check_destination(out, [".json"], find_level(level))
+        check_destination(out, [".json"], find_level(level))
     scene = load_level(level, params=options.parse_params(assignments), variant=variant)
     scene = scene if strict else for_a_person(scene)
     viewing.require_display("`obby solve` and `obby replay -o` work without one")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from obbycli import options, viewing
+from obbycli.destinations import check_destination
 from obbycli.overlays import run_overlay, solver_overlay
 from obbydsl.errors import UsageError
 
@@ -81,7 +82,7 @@ def preview(
             raise UsageError(f"`{level}` is a suite: add -o OUT.png for its contact sheet")
         _open_window(path, params, numbers[0], annotate, look)
         return
-    viewing.check_destination(out, SUFFIXES)
+    check_destination(out, SUFFIXES)
     scenes = load_levels([level], params=params, variants=numbers)
     if len(scenes) == 1:
         kind = _write(scenes[0], annotate, out, look)

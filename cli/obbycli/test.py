@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from obbycli.check import counted
 from obbycli.options import (
     DeviceOption,
     JsonOption,
@@ -21,7 +20,7 @@ from obbycli.options import (
     parse_variants,
 )
 from obbydsl.budgets import DEFAULT_STEPS
-from obbydsl.diagnostics import LevelError
+from obbydsl.diagnostics import LevelError, counted
 from obbydsl.errors import ObbyError, UsageError
 
 if TYPE_CHECKING:

@@ -1,14 +1,13 @@
 """The options and checks that `preview`, `play` and `replay` share."""
 
 import math
-import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from obbycli.destinations import check_destination as check_destination
 from obbydsl.errors import ObbyError, UsageError
 
 if TYPE_CHECKING:
@@ -56,25 +55,6 @@ def parse_camera(text: str | None) -> "Angles | None":
     if not (math.isfinite(azimuth) and -90 <= elevation <= 90):
         raise UsageError(f"--camera takes an azimuth and an elevation up to ±90, not `{text}`")
     return Angles(azimuth, max(-89.9, min(elevation, 89.9)))  # Straight down, no way is up.
-
-
-def check_destination(out: Path, suffixes: Sequence[str], source: Path | None = None) -> None:
-    """Refuse at once what would otherwise fail, or lose the source, after a search or a game."""
-    from obbydsl.lookup import exists
-    from obbydsl.view.pictures import checked_suffix
-
-    checked_suffix(out, suffixes)
-    if source and exists(source) and exists(out) and out.samefile(source):
-        raise UsageError(f"writing {out} would overwrite the input itself")
-    target = Path(os.path.realpath(out))
-    folder = next(parent for parent in target.parents if exists(parent))
-    if not folder.is_dir():
-        raise ObbyError(f"cannot write {out}: {folder} is not a folder")
-    if exists(target) and target.is_dir():
-        raise ObbyError(f"cannot write {out}: it is a folder")
-    for place in (folder, target):
-        if exists(place) and not os.access(place, os.W_OK):
-            raise ObbyError(f"cannot write {out}: {place} is read-only")
 
 
 def require_display(instead: str) -> None:

@@ -58,7 +58,7 @@ def build(
 
 def _scene(interpreter: Interpreter, file: SourceFile) -> Scene | None:
     report, drafts = interpreter.runner.report, interpreter.directory.drafts
-    fields = {"name": PurePath(file.name).stem, **interpreter.settings.fields}
+    fields = {"name": PurePath(file.stored_name).stem, **interpreter.settings.fields}
     check_roles(drafts, file, report)
     finisher = Finisher(interpreter.directory)
     fields["parts"] = parts = finisher.parts()

@@ -105,4 +105,4 @@ class Finisher:
 def _source(span: Span, calls: tuple[Note, ...]) -> dict[str, object]:
     span = users_span(span, calls)
     line, column = span.position
-    return {"file": span.file.name, "line": line, "column": column}
+    return {"file": span.file.stored_name, "line": line, "column": column}

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.files import replacing
+from obbydsl.files import checked_suffix, replacing
 from obbydsl.scene import Scene
-from obbydsl.view.pictures import checked_suffix
 
 MOVIE_SUFFIXES = (".gif", ".mp4")
 FRAMES_PER_SECOND = 25

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from obbydsl.errors import UsageError
-from obbydsl.files import replacing
+from obbydsl.files import checked_suffix, replacing
 from obbydsl.scene import Scene
 from obbydsl.view.framing import Angles
 from obbydsl.view.overlay import Paths
@@ -71,12 +71,6 @@ def save_contact_sheet(
             sheet.paste(Image.fromarray(renderer.frame(caption=caption)), corner)
     _write(sheet, target)
     return renderer.kind
-
-
-def checked_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
-    if Path(path).suffix.lower() not in suffixes:
-        raise UsageError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
-    return Path(path)
 
 
 def _write(image: "Image", path: Path) -> None:

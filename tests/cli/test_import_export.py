@@ -47,7 +47,7 @@ def test_nothing_is_replaced_unless_it_is_named(obby):
     [
         (["import", "a.png"], 2, "must end in .rbxl, .rbxlx, .rbxm, .rbxmx or .json"),
         (["import", "a.rbxl"], 1, "cannot read a.rbxl: No such file"),
-        (["import", "a.rbxl", "-o", "a.rbxl"], 2, "ends in .obby"),
+        (["import", "a.rbxl", "-o", "a.rbxl"], 2, "end in .obby"),
         (["import", "a.json", "--goal", "end"], 2, "--goal is for Roblox files"),
         (["export", "lava_field", "-o", "a.rbxl"], 2, "must end in .rbxlx"),
     ],

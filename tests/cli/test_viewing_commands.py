@@ -144,7 +144,7 @@ def test_the_input_is_never_the_output(obby, recording, command, out):
         ("folder.json", "it is a folder"),
         ("a.obby/new/mine.json", "a.obby is not a folder"),
         ("locked/new/mine.json", "locked is read-only"),
-        ("locked.json", "locked.json is read-only"),
+        ("locked.json", "locked.json: it is read-only"),
     ],
 )
 def test_a_game_that_could_not_be_saved_is_not_begun(obby, monkeypatch, out, message):

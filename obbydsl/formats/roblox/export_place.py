@@ -6,8 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from obbydsl.errors import UsageError
-from obbydsl.files import write_text
+from obbydsl.files import checked_suffix, write_text
 from obbydsl.formats.roblox.behaviours import SCRIPT_TAG
 from obbydsl.formats.roblox.exact import remember
 from obbydsl.formats.roblox.instances import (
@@ -42,10 +41,7 @@ _LABEL_BYTES = MAX_NAME_LENGTH - 8
 @collector_paused()
 def export_place(scene: Scene, path: str | Path) -> list[str]:
     """Write a place that Roblox Studio opens. Gives notes on whatever will differ there."""
-    path = Path(path)
-    if path.suffix.lower() != ".rbxlx":
-        raise UsageError(f"a place is written as XML, so its name must end in .rbxlx, not {path}")
-    write_text(path, write_xml(place_of(scene)))
+    write_text(checked_suffix(path, [".rbxlx"]), write_xml(place_of(scene)))
     return list(_notes(scene))
 
 
