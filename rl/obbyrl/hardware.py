@@ -63,16 +63,16 @@ class Workers:
     def run(self, jobs: Sequence[Job]) -> None:
         count = min(self.threads, len(jobs))
         mine, *others = (jobs[first::count] for first in range(count))
-        running = [self._pool.submit(_run_in_turn, share) for share in others]
+        running = [self._pool.submit(run_in_turn, share) for share in others]
         try:
-            _run_in_turn(mine)
+            run_in_turn(mine)
         finally:
             wait(running)
         for future in running:
             future.result()
 
 
-def _run_in_turn(jobs: Sequence[Job]) -> None:
+def run_in_turn(jobs: Sequence[Job]) -> None:
     for job in jobs:
         job()
 

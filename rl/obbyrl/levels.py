@@ -38,7 +38,11 @@ class Family:
         own = {path: path.resolve() for path in self.sources if path.parent != STANDARD_LIBRARY}
         root = os.path.commonpath([path.parent for path in own.values()]) if own else ""
         places = {path: f"std/{path.name}" for path in self.sources}
-        return places | {path: f"sources/{own[path].relative_to(root).as_posix()}" for path in own}
+        for path in own:
+            # A name that is not UTF-8 cannot be written into the manifest.
+            name = own[path].relative_to(root).as_posix().encode(errors="replace").decode()
+            places[path] = f"sources/{name}"
+        return places
 
 
 def load_families(
@@ -64,8 +68,12 @@ def load_families(
     return families
 
 
+def folder_name(name: str) -> str:
+    return re.sub(r"\W+", "_", name.lower()).strip("_")[:MAX_KEY_LENGTH] or "level"
+
+
 def _new_key(name: str, earlier: list[Family]) -> str:
-    stem = re.sub(r"\W+", "_", name.lower()).strip("_")[:MAX_KEY_LENGTH] or "level"
+    stem = folder_name(name)
     taken = {family.key for family in earlier}
     numbered = (f"{stem}-{number}" for number in range(2, len(taken) + 2))
     return next(key for key in (stem, *numbered) if key not in taken)

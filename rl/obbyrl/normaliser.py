@@ -19,11 +19,18 @@ class Normaliser:
     def __call__(self, observations: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
         return torch.addcmul(self._shift, observations, self._scale, out=out)
 
+    def folded_into(self, layer: torch.Tensor) -> torch.Tensor:
+        """A layer, with its bias as the last row, that takes unscaled observations."""
+        weight, bias = layer[:-1], layer[-1]
+        return torch.vstack(
+            [weight * self._scale[:, None], torch.addmv(bias, weight.T, self._shift)]
+        )
+
     def update(self, observations: torch.Tensor, batches_before: int) -> None:
-        """Take in one more batch. All batches weigh the same."""
-        share = 1 / (batches_before + 1)
-        self._mean.lerp_(observations.mean(0), share)
-        self._mean_square.lerp_(observations.square().mean(0), share)
+        """Take in one more batch, of the first columns. All batches weigh the same."""
+        share, seen = 1 / (batches_before + 1), slice(observations.shape[1])
+        self._mean[seen].lerp_(observations.mean(0), share)
+        self._mean_square[seen].lerp_(observations.square().mean(0), share)
         self.refresh()
 
     def state(self) -> dict[str, torch.Tensor]:

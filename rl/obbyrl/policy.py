@@ -37,29 +37,30 @@ class Policy(Weights):
         super().__init__(layer_shapes("policy", sizes), dtype, device)
         self.senses = senses
         self.code_width = code_width
-        self.normaliser = Normaliser(senses, device)
+        self.normaliser = Normaliser(senses + code_width, device)
         parts = list(self.working.values())
         *self._backbone, self._head = zip(parts[::2], parts[1::2], strict=True)
 
-    def __call__(
-        self, observations: torch.Tensor, codes: torch.Tensor | None = None
-    ) -> torch.Tensor:
-        """(rows, 16) outputs for (rows, senses) observations."""
-        inputs = self.normaliser(observations).to(self.dtype)
-        if codes is not None:
-            inputs = torch.cat([inputs, codes.to(self.dtype)], 1)
-        return self.network(inputs)
+    def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
+        """(rows, 16) outputs for rows of an observation and then its route's code."""
+        return self.network(self.normaliser(inputs).to(self.dtype))
 
     def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> "Act":
         """It has no memory, so as an `Actor` it needs no start."""
         return lambda observations, _: self(observations)
 
-    def network(self, inputs: torch.Tensor) -> torch.Tensor:
-        hidden = inputs
+    def network(self, normalised: torch.Tensor) -> torch.Tensor:
+        hidden = normalised
         for weight, bias in self._backbone:
             hidden = torch.addmm(bias, hidden, weight).relu_()
         weight, bias = self._head
         return torch.addmm(bias, hidden, weight)
+
+    def layers(self) -> list[torch.Tensor]:
+        """Views of `weights`: each layer's matrix, with its bias as one more row."""
+        shapes = [(len(weight) + 1, len(bias)) for weight, bias in (*self._backbone, self._head)]
+        parts = torch.split(self.weights, [math.prod(shape) for shape in shapes])
+        return [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def state(self) -> dict[str, torch.Tensor]:
         """All that a checkpoint needs. Call `load` to change it."""

@@ -10,7 +10,7 @@ from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels.build import build_cuda_binary
 from obbyrl.hardware import computing_on
 from obbyrl.kernels.advantages import estimate_advantages, tally_episodes
-from obbyrl.kernels.choices import follow_choices
+from obbyrl.kernels.choices import follow_choices, write_codes
 from obbyrl.kernels.heads import Row
 from obbyrl.kernels.launch import Launch, view_as
 from obbyrl.kernels.loss import Experience, loss_backward, loss_forward
@@ -158,6 +158,7 @@ def test_a_tally_carries_an_episodes_reward_from_one_rollout_to_the_next(device)
         loss_backward,
         follow_trail,
         follow_choices,
+        write_codes,
     ],
     ids=lambda kernel: kernel.func.__name__,
 )

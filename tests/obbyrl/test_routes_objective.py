@@ -1,9 +1,12 @@
 import math
 from collections import Counter
+from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
+import warp as wp
 
 import obbyrl
 from obbydsl import load_level, parse_level
@@ -14,6 +17,8 @@ from obbyrl.curriculum import find_guides
 from obbyrl.incentives.choices import ChoiceTree, whole_route
 from obbyrl.incentives.rarity import surprisals
 from obbyrl.kernels.choices import AFTER, START
+from obbyrl.kernels.launch import view_as
+from obbyrl.ppo.rollout import Rollout
 from obbyrl.ppo.tasks import Task
 from obbyrl.ppo.trainer import Trainer
 from obbyrl.runs.checkpoints import read_checkpoint
@@ -27,7 +32,7 @@ block far { from: hub, right: 14, size: near.size }
 goal { from: [near, far], size: (26, 1, 6) }
 """
 ASKING = ObjectiveChoice(name="routes")
-RARITY = ObjectiveChoice(name="routes", parameters={"search": False, "weight": 2})
+RARITY = ObjectiveChoice(name="routes", parameters={"search": False, "weight": 2, "roaming": 0})
 
 
 def test_prefixes_are_numbered_so_that_each_subtree_is_a_range():
@@ -59,10 +64,13 @@ def played(tasks, actions, **settings):
     """A trainer whose worlds have each taken their own column of actions."""
     steps, worlds, _ = actions.shape
     settings = Training(worlds=worlds, horizon=steps, route_reward=0, **settings)
-    trainer = Trainer(tasks, settings, device="cpu")
-    (rollout,) = trainer.rollouts
-    rollout._sample = [lambda n=n: rollout.actions[n].copy_(actions[n]) for n in range(steps)]
-    return trainer
+
+    class Scripted(Rollout):
+        def _bind_sampling(self, step):
+            return partial(wp.copy, view_as(self.actions[step]), view_as(actions[step]))
+
+    with mock.patch("obbyrl.ppo.trainer.Rollout", Scripted):
+        return Trainer(tasks, settings, device="cpu")
 
 
 def actions_of(ways, steps):

@@ -15,9 +15,9 @@ from obbyrl.incentives.choices import Choices
 from obbyrl.policy import Policy
 from obbyrl.route_codes import RouteCodes
 
-Act = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+Act = Callable[[torch.Tensor, torch.Tensor], torch.Tensor | None]
 """From each world's observation and its previous action, to (worlds, 16) outputs: 15 logits and a
-column that is not used. Before the first step, the previous actions are all 0."""
+column that is not used. Before the first step, the previous actions are all 0. None holds them."""
 
 
 class Actor(Protocol):
@@ -44,7 +44,7 @@ class RouteTaker:
             own = codes[number :: len(scenes)]
             own.copy_(offered[random.integers(len(offered), size=len(own))])
         codes = codes.to(self._policy.weights.device)
-        return lambda observations, _: self._policy(observations, codes)
+        return lambda observations, _: self._policy(torch.cat([observations, codes], 1))
 
     def _routes_to_ask_for(self, scene: Scene) -> Sequence[Choices | None]:
         """Those that it trained on or, in a scene that is new to it, that the layout suggests."""

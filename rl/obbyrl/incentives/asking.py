@@ -7,10 +7,12 @@ import torch
 
 from obbydsl.sim import Outcome
 from obbyrl.curriculum import Guide, Starts
+from obbyrl.hardware import Job
 from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.choices import UNFOLLOWED, whole_route
 from obbyrl.incentives.following import RouteFollower
-from obbyrl.kernels.choices import AFTER, START
+from obbyrl.kernels.choices import AFTER, START, write_codes
+from obbyrl.kernels.launch import Launch
 from obbyrl.route_codes import RouteCodes
 
 if TYPE_CHECKING:
@@ -35,9 +37,10 @@ class Asking(Incentive):
         self._codes = codes[starts.ways].to(place)
         self._ends = torch.from_numpy(tree.ends).to(place)
 
-    def codes(self, worlds: slice) -> torch.Tensor:
-        """(worlds, width) What tells the policy the route of each world's present episode."""
-        return self._codes.index_select(0, self._follower.episodes[worlds, START])
+    def bind_inputs(self, rollout: "Rollout", step: int) -> list[Job]:
+        codes = rollout.inputs[step, :, -self._codes.shape[1] :]
+        arguments = (self._codes, self._follower.episodes[rollout.worlds], codes)
+        return [Launch(write_codes, len(codes), rollout.device, *arguments)]
 
     def pay(self, rollout: "Rollout") -> None:
         records = self._follower.records(rollout.worlds)

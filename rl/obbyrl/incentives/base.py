@@ -19,8 +19,12 @@ class Incentive:
     Shards call their jobs and `pay` side by side, so those may change only the shard's own worlds.
     """
 
+    def bind_inputs(self, rollout: "Rollout", step: int) -> list[Job]:
+        """Warp launches that add to the policy's inputs, before a shard takes this step."""
+        return []
+
     def bind(self, rollout: "Rollout", step: int) -> list[Job]:
-        """What to run once a shard has taken this step. It must not wait for the device."""
+        """Warp launches to run once a shard has taken this step."""
         return []
 
     def pay(self, rollout: "Rollout") -> None:

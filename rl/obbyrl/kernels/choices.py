@@ -71,3 +71,13 @@ def follow_choices(
         if episode[START] != NONE:
             episode[STATE] = tables.of_start[episode[START]]
     episodes[world] = episode
+
+
+@specialised_kernel
+def write_codes(
+    of_start: wp.array2d[float], episodes: wp.array[wp.vec4i], codes: wp.array2d[float]
+) -> None:
+    """Give each world the code of the route that its episode is asked for."""
+    world = wp.tid()
+    for column in range(codes.shape[1]):
+        codes[world, column] = of_start[episodes[world][START], column]

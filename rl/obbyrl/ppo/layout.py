@@ -18,7 +18,7 @@ from obbydsl.scene import Training
 SAMPLES_PER_PIECE = 4096
 """Large enough to hide Python's overhead, and small enough to stay in a core's cache."""
 
-FEWEST_WORLDS_PER_SHARD = 256
+FEWEST_WORLDS_PER_SHARD = 128
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,12 @@ class Layout:
     minibatches: int
 
     @classmethod
-    def of(cls, settings: Training, levels: int, on_cuda: bool) -> Self:
+    def of(
+        cls, settings: Training, levels: int, on_cuda: bool, piece: int = SAMPLES_PER_PIECE
+    ) -> Self:
         """The number of worlds is rounded up, until every shard and level has as many."""
         minibatches = min(settings.minibatches, settings.horizon)
-        pieces = settings.worlds * settings.horizon // (minibatches * SAMPLES_PER_PIECE)
+        pieces = settings.worlds * settings.horizon // (minibatches * piece)
         shards = 1 if on_cuda else min(pieces, settings.worlds // FEWEST_WORLDS_PER_SHARD) or 1
         worlds_per_level = math.ceil(settings.worlds / (shards * levels))
         return cls(shards, levels, worlds_per_level, settings.horizon, minibatches)

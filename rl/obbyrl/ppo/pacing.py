@@ -13,6 +13,7 @@ from obbyrl.ppo.layout import Layout
 
 WORLDS_PER_WARMING_WORLD = 8
 FEWEST_WARMING_WORLDS = 256
+SAMPLES_PER_WARMING_PIECE = 1024
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Pacing:
         if levels > 1 or not settings.warm_up or worlds >= settings.worlds:
             return cls(full, full, 0)
         fewer = {"worlds": worlds, "minibatches": math.ceil(settings.minibatches / 2)}
-        warming = Layout.of(settings.model_copy(update=fewer), levels, on_cuda)
+        warming = Layout.of(
+            settings.model_copy(update=fewer), levels, on_cuda, SAMPLES_PER_WARMING_PIECE
+        )
         return cls(warming, full, math.ceil(settings.warm_up / warming.steps_per_rollout))
 
     def layout_of(self, rollout: int) -> Layout:

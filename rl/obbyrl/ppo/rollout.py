@@ -8,14 +8,14 @@ import warp as wp
 
 from obbydsl.scene import Training
 from obbydsl.sim import Outcome, Outputs, Simulator
-from obbyrl.hardware import Graphed, Job
-from obbyrl.incentives.asking import Asking
+from obbyrl.hardware import Job
 from obbyrl.incentives.base import Incentive
 from obbyrl.kernels.advantages import estimate_advantages, tally_episodes
 from obbyrl.kernels.heads import HEADS, OUTPUTS, VALUE
 from obbyrl.kernels.launch import Launch, view_as
 from obbyrl.kernels.sampling import sample_actions
 from obbyrl.policy import Policy
+from obbyrl.ppo.acting import acting_for
 from obbyrl.ppo.layout import Layout
 
 LEAST_SPREAD = 0.02
@@ -38,6 +38,7 @@ class Rollout:
         incentives: Sequence[Incentive] = (),
     ) -> None:
         self._simulator = simulator
+        self.device = simulator.device
         self._policy = policy
         self._settings = settings
         self._layout = layout
@@ -45,7 +46,6 @@ class Rollout:
         self._earned = earned[self.worlds]
         self._value_units = value_units
         self._incentives = incentives
-        self._asking = next((each for each in incentives if isinstance(each, Asking)), None)
         self._allocate(layout.horizon, layout.worlds_per_shard)
         self._bind()
 
@@ -53,7 +53,10 @@ class Rollout:
         """Play a rollout. `steps_so_far`, which each world has taken, keys the random draws."""
         self._clock.fill_(steps_so_far % 2**30)
         with torch.no_grad():
+            self._senses[0] = self._present
             self._play()
+            self._present.copy_(self._senses[-1])
+            self._policy.normaliser(self.inputs, out=self.observations)
             for incentive in self._incentives:
                 incentive.pay(self)
             self._value_time_outs()
@@ -71,11 +74,15 @@ class Rollout:
         return torch.where(self.outcomes[-1] == Outcome.RUNNING.value, self._episode_steps[-1], 0)
 
     def _bind(self) -> None:
-        device, worlds = self._simulator.device, self._layout.worlds_per_shard
-        self._think = [self._bind_thinking(step) for step in range(self._layout.horizon + 1)]
-        self._sample = [self._bind_sampling(step) for step in range(self._layout.horizon)]
-        self._step = [self._bind_step(step) for step in range(self._layout.horizon)]
-        self._play = Graphed(self._play_steps, device)
+        device, worlds = self.device, self._layout.worlds_per_shard
+        acting = acting_for(self._policy, worlds, device)
+        self._jobs: list[Job] = []
+        for step, (inputs, outputs) in enumerate(zip(self.inputs, self.outputs, strict=True)):
+            self._jobs += [job for each in self._incentives for job in each.bind_inputs(self, step)]
+            self._jobs += acting.bind(inputs, outputs)
+            if step < self._layout.horizon:
+                self._jobs += [self._bind_sampling(step), *self._bind_step(step)]
+        self._play = acting.record(self._jobs)
         self._estimate_advantages = Launch(
             estimate_advantages,
             worlds,
@@ -98,8 +105,10 @@ class Rollout:
         size = simulator.compiled.observation.size
         self._present = wp.to_torch(simulator.outputs.observation)[self.worlds]
         zeros = self._present.new_zeros
-        inputs = size + self._policy.code_width
-        self.observations = zeros((steps + 1, worlds, inputs), dtype=self._policy.dtype)
+        self.inputs = zeros((steps + 1, worlds, size + self._policy.code_width))
+        self._senses = self.inputs[..., :size]
+        self.observations = torch.zeros_like(self.inputs, dtype=self._policy.dtype)
+        """The inputs, as the network takes them."""
         self.outputs = zeros((steps + 1, worlds, OUTPUTS))
         self.actions = zeros((steps, worlds, HEADS), dtype=torch.int32)
         self.log_probabilities = zeros((steps, worlds))
@@ -118,7 +127,7 @@ class Rollout:
         return Launch(
             sample_actions,
             self._layout.worlds_per_shard,
-            self._simulator.device,
+            self.device,
             self._settings.seed,
             self._clock,
             step,
@@ -134,6 +143,7 @@ class Rollout:
         shared = {field.name: getattr(own, field.name) for field in dataclasses.fields(own)}
         outputs = dataclasses.replace(
             Outputs(**{name: array[self.worlds] for name, array in shared.items()}),
+            observation=view_as(self._senses[step + 1]),
             final_observation=view_as(self._final_observations[step]),
             reward=view_as(self.rewards[step]),
             outcome=view_as(self.outcomes[step]),
@@ -143,26 +153,6 @@ class Rollout:
         advance = self._simulator.bind(actions, outputs, self.worlds.start, threads=1)
         return [advance, *(job for each in self._incentives for job in each.bind(self, step))]
 
-    def _play_steps(self) -> None:
-        for think, sample, jobs in zip(self._think, self._sample, self._step, strict=False):
-            think()
-            sample()
-            for job in jobs:
-                job()
-        self._think[-1]()
-
-    def _bind_thinking(self, step: int) -> Job:
-        inputs, outputs, policy = self.observations[step], self.outputs[step], self._policy
-        senses, codes = inputs[:, : policy.senses], inputs[:, policy.senses :]
-
-        def think() -> None:
-            policy.normaliser(self._present, out=senses)
-            if self._asking:
-                codes.copy_(self._asking.codes(self.worlds))
-            outputs.copy_(policy.network(inputs))
-
-        return think
-
     def _value_time_outs(self) -> None:
         """A time-out is no true end: it is worth what the state that it cut off is worth."""
         timed_out = torch.nonzero(self.outcomes == Outcome.TIMED_OUT.value, as_tuple=True)
@@ -170,10 +160,9 @@ class Rollout:
         if count:
             # Few sizes of batch occur this way, and each new one costs a new matrix kernel.
             padding = (1 << count.bit_length()) - count
-            inputs = self.observations[timed_out]  # For the routes that were asked for.
-            finals = self._final_observations[timed_out]
-            self._policy.normaliser(finals, out=inputs[:, : self._policy.senses])
-            outputs = self._policy.network(torch.nn.functional.pad(inputs, (0, 0, 0, padding)))
+            inputs = self.inputs[timed_out]  # For the routes that were asked for.
+            inputs[:, : self._policy.senses] = self._final_observations[timed_out]
+            outputs = self._policy(torch.nn.functional.pad(inputs, (0, 0, 0, padding)))
             self._final_values[timed_out] = outputs[:count, VALUE].float()
 
     def _normalise_advantages(self) -> None:
