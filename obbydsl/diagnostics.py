@@ -147,17 +147,6 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     return f"did you mean `{by_lower_case[nearest[0]]}`?" if nearest else None
 
 
-def listed(words: Iterable[str], last: str = "or") -> str:
-    """`a, b or c`."""
-    *others, final = words
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 jump` or `2 jumps`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _place(span: Span) -> dict[str, object]:
     line, column = span.position
     return {"file": span.file.name, "line": line, "column": column}

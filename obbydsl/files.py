@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from obbydsl.diagnostics import listed
 from obbydsl.errors import ObbyError, UsageError
+from obbydsl.words import listed
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
-from obbydsl.diagnostics import counted
+from obbydsl.words import counted
 
 PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Levels, folders of them, or bundled suites.")

@@ -11,6 +11,7 @@ import typer
 from obbycli.destinations import check_destination
 from obbycli.options import JsonOption, LevelArgument, SetOption, VariantOption, parse_params
 from obbydsl.files import check_writable, replacing, write_text
+from obbydsl.words import printable
 
 if TYPE_CHECKING:
     from obbydsl.compile import CompiledLevels
@@ -86,7 +87,7 @@ def _summary(compiled: "CompiledLevels") -> dict[str, Any]:
 def _describe(summary: dict[str, Any]) -> str:
     shapes = ", ".join(f"{count:,} {shape}" for shape, count in summary["shapes"].items())
     lines = [
-        summary["name"],
+        printable(summary["name"]),
         f"  parts        {sum(summary['shapes'].values()):,} ({shapes})",
         f"  features     {', '.join(summary['features'])}",
         f"  observation  {summary['observation_size']:,} numbers",

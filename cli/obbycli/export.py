@@ -8,7 +8,7 @@ import typer
 
 from obbycli.destinations import destination
 from obbycli.options import JsonOption, LevelArgument, SetOption, VariantOption, parse_params
-from obbydsl.diagnostics import counted
+from obbydsl.words import counted
 
 OutOption = Annotated[
     Path | None,

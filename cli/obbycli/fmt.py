@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from obbycli.findings import Findings
-from obbydsl.diagnostics import counted
 from obbydsl.errors import UsageError
 from obbydsl.files import write_text
+from obbydsl.words import counted
 
 
 def fmt(

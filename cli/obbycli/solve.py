@@ -22,6 +22,7 @@ from obbycli.options import (
 )
 from obbydsl.budgets import DEFAULT_SECONDS
 from obbydsl.errors import UsageError
+from obbydsl.words import printable
 
 if TYPE_CHECKING:
     from obbydsl.scene import Constraints, Scene
@@ -96,7 +97,7 @@ def solve(
     if as_json:
         typer.echo(json.dumps(answer_json(scene, answer)))
     else:
-        headline, *details = answer_lines(scene, answer)
+        headline, *details = map(printable, answer_lines(scene, answer))
         typer.secho(headline, fg="green" if answer.solved else "red", bold=True)
         typer.echo("\n".join(details))
         if out:

@@ -20,8 +20,9 @@ from obbycli.options import (
     parse_variants,
 )
 from obbydsl.budgets import DEFAULT_STEPS
-from obbydsl.diagnostics import LevelError, counted
+from obbydsl.diagnostics import LevelError
 from obbydsl.errors import ObbyError, UsageError
+from obbydsl.words import counted, printable
 
 if TYPE_CHECKING:
     from obbydsl.load import Level
@@ -120,6 +121,6 @@ def _show(result: Result, has_variants: bool) -> None:
         place += f":{result.line}"
     if has_variants or not result.passed:
         place += f" (variant {result.variant})"
-    typer.echo(f"{mark} {place}: {result.claim}")
+    typer.echo(f"{mark} {printable(f'{place}: {result.claim}')}")
     if not result.passed:
-        typer.echo("\n".join(f"     {line}" for line in result.message.splitlines()))
+        typer.echo("\n".join(f"     {printable(line)}" for line in result.message.splitlines()))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from obbydsl.diagnostics import Diagnostic, Fault, SourceFile, did_you_mean, listed
+from obbydsl.diagnostics import Diagnostic, Fault, SourceFile, did_you_mean
 from obbydsl.elaborate.checks import check_roles, check_start
 from obbydsl.elaborate.finish import Finisher
 from obbydsl.elaborate.given import record
@@ -18,6 +18,7 @@ from obbydsl.errors import UsageError
 from obbydsl.scene import Character, Scene
 from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.limits import MAX_NUMBER, MAX_STEPS
+from obbydsl.words import listed
 
 
 @dataclass(frozen=True)

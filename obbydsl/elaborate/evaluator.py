@@ -17,6 +17,7 @@ from obbydsl.elaborate.scope import Scope
 from obbydsl.elaborate.value_types import LIST, TRUTH, ValueType
 from obbydsl.elaborate.values import List, Unfit, describe, known, show
 from obbydsl.syntax import tree
+from obbydsl.words import counted
 
 
 class Evaluator:
@@ -214,7 +215,7 @@ def called_function(call: tree.Call) -> Function:
         raise Fault(f"unknown function `{name}`", call.function.span, help)
     least, most, given = function.required, len(function.parameters), len(call.arguments)
     if not least <= given <= most:
-        wanted = f"{least} to {most} values" if least < most else f"{most} value{'s' * (most > 1)}"
+        wanted = f"{least} to {most} values" if least < most else counted(most, "value")
         message = f"`{name}` takes {wanted}, but this gives it {given}"
         help = f"write `{function.signature}`"
         if given > most and name in ("min", "max", "sum", "choice", "shuffle"):

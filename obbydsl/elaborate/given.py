@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from obbydsl.diagnostics import Fault, Note, Span, did_you_mean, listed
+from obbydsl.diagnostics import Fault, Note, Span, did_you_mean
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.evaluator import checked
 from obbydsl.elaborate.forms import BOUND_WORDS, Form, Property
@@ -17,6 +17,7 @@ from obbydsl.elaborate.value_types import ANYTHING, PART, PARTS, PLAIN
 from obbydsl.elaborate.values import List, show
 from obbydsl.scene.base import MAX_COORDINATE
 from obbydsl.syntax import tree
+from obbydsl.words import listed
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from obbydsl.diagnostics import Fault, Note, Span, did_you_mean, listed
+from obbydsl.diagnostics import Fault, Note, Span, did_you_mean
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.course import Frame, wrapped
 from obbydsl.elaborate.functions import FUNCTIONS
@@ -12,6 +12,7 @@ from obbydsl.elaborate.scope import BROKEN, Scope
 from obbydsl.elaborate.value_types import WHOLE
 from obbydsl.elaborate.values import Unbuilt, Unfit, describe, items_of, type_name
 from obbydsl.syntax import tree
+from obbydsl.words import listed
 
 _MAX_CANDIDATES = 2000
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from obbydsl.diagnostics import Fault, Note, did_you_mean, listed
+from obbydsl.diagnostics import Fault, Note, did_you_mean
 from obbydsl.elaborate import catalog
 from obbydsl.elaborate.forms import Form
 from obbydsl.elaborate.given import Given
@@ -12,6 +12,7 @@ from obbydsl.elaborate.runner import Runner
 from obbydsl.elaborate.scope import Scope
 from obbydsl.scene import ObjectiveChoice, Part, Scene, Training
 from obbydsl.syntax import tree
+from obbydsl.words import listed
 
 
 class Settings:

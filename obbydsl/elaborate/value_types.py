@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from obbydsl.diagnostics import did_you_mean, listed
+from obbydsl.diagnostics import did_you_mean
 from obbydsl.elaborate.placed import Family, Placed
 from obbydsl.elaborate.values import (
     UNIT_NAMES,
@@ -18,6 +18,7 @@ from obbydsl.elaborate.values import (
     unit_of,
 )
 from obbydsl.scene.base import Vec3
+from obbydsl.words import listed
 
 
 @dataclass(frozen=True)

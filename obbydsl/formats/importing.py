@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from obbydsl.diagnostics import listed
 from obbydsl.errors import UsageError
 from obbydsl.formats.imported import Imported
 from obbydsl.formats.queries import read_query
 from obbydsl.formats.roblox.import_place import import_place
 from obbydsl.syntax.collection import collector_paused
+from obbydsl.words import listed
 
 ROBLOX_SUFFIXES = (".rbxl", ".rbxlx", ".rbxm", ".rbxmx")
 

@@ -19,6 +19,7 @@ from obbydsl.scene.base import Vec3
 from obbydsl.scene.geometry import subtract
 from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.parser import keywords
+from obbydsl.words import printable
 
 _WIDTH = 100
 _INDENT = "  "
@@ -77,7 +78,7 @@ def _filled(properties: list[str], indent: str) -> list[str]:
 
 def _comment(text: str) -> Iterator[str]:
     for line in text.splitlines():
-        plain = "".join(each if each.isprintable() else " " for each in line)
+        plain = printable(line)
         hanging = _INDENT if plain.startswith("- ") else ""
         for piece in textwrap.wrap(plain, _WIDTH - 2, subsequent_indent=hanging) or [""]:
             yield f"# {piece}".rstrip()

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from obbydsl.scene.base import Frozen, Seconds, Source
+from obbydsl.words import counted
 
 
 def _some(names: Sequence[str], most: int = 3) -> str:
@@ -42,10 +43,8 @@ class Constraints(Frozen):
         if self.via:
             words.append(f"via {_some([waypoint.part for waypoint in self.via])}")
         if self.jumps is not None:
-            plural = "" if self.jumps == 1 else "s"
-            words.append(
-                f"with at most {self.jumps} jump{plural}" if self.jumps else "with no jump"
-            )
+            most = f"at most {counted(self.jumps, 'jump')}" if self.jumps else "no jump"
+            words.append(f"with {most}")
         if self.within is not None:
             words.append(f"within {self.within:g} s")
         return ", ".join(words)

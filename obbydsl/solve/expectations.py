@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from obbydsl.budgets import DEFAULT_STEPS
-from obbydsl.diagnostics import counted
 from obbydsl.scene import Expectation, Scene, Source
 from obbydsl.solve.answer import Answer, solve
 from obbydsl.solve.route import Route
+from obbydsl.words import counted
 
 MOST_PARTS_NAMED = 8
 MOST_ROUTES_NAMED = 6

@@ -1,12 +1,12 @@
 """An answer in words, and as JSON."""
 
-from obbydsl.diagnostics import counted
 from obbydsl.scene import Part, Scene
 from obbydsl.solve.answer import Answer
 from obbydsl.solve.difficulty import Difficulty, Hurdle, Judge, rate_level
 from obbydsl.solve.expectations import abridged, describe
 from obbydsl.solve.reach import mention
 from obbydsl.solve.route import Route
+from obbydsl.words import counted
 
 HARDEST_SHOWN = 5
 WORTH_SHOWING = 0.995

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from obbydsl.view.overlay import COLORMAP, Overlay
 from obbydsl.view.palette import INK, Color
+from obbydsl.words import printable
 
 Corner = Literal["top left", "top right", "bottom left", "bottom right"]
 
@@ -65,17 +66,12 @@ def _font(size: int, code: bool) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", name), size)
 
 
-def _drawable(text: str) -> str:
-    """Pillow draws a tab as a box, and fails on some other control codes."""
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
 def _panel(
     rows: Sequence[tuple[str, Color | None]], size: int, code: bool, alarm: bool
 ) -> Image.Image:
     """Each row is a line of text, perhaps after a swatch."""
     font, pad, pitch, indent = _font(size, code), size * 0.6, size * 1.4, size * 1.8
-    rows = [(_drawable(text), color) for text, color in rows]
+    rows = [(printable(text), color) for text, color in rows]
     widths = [font.getlength(text) + (indent if color else 0) for text, color in rows]
     width, height = int(max(widths, default=0) + 2 * pad), int(len(rows) * pitch + pad)
     panel = Image.new("RGBA", (width, height))

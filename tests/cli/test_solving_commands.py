@@ -168,3 +168,12 @@ def test_a_star_in_avoid_matches_any_text(obby, given, avoided):
     Path("a.obby").write_text(f"spawn, goal\n{pads}")
     answer = json.loads(obby("solve", "a.obby", "--avoid", given, "--json")[1])
     assert answer["constraints"]["avoid"] == avoided
+
+
+@pytest.mark.parametrize("command", ["solve", "test", "compile"])
+def test_control_codes_in_names_do_not_reach_the_terminal(obby, command):
+    level = r"""level "a\u0007b", spawn, block "c\u0007d", goal
+        expect no_route { via: "c\u0007d" }"""
+    Path("a.obby").write_text(level)
+    output = obby(command, "a.obby")[1]
+    assert "\a" not in output and ("a b" in output or "c d" in output)

@@ -20,13 +20,13 @@ from obbydsl.formats.roblox.instances import (
 from obbydsl.formats.roblox.marks import STAGE, write_marks
 from obbydsl.formats.roblox.naming import distinct
 from obbydsl.formats.roblox.piece import found_fields
-from obbydsl.formats.roblox.report import printable
 from obbydsl.formats.roblox.settings import write_settings
 from obbydsl.formats.roblox.shapes import LARGEST, write_body
 from obbydsl.formats.roblox.write_xml import write_xml
 from obbydsl.scene import Character, Move, Part, Scene
 from obbydsl.syntax.collection import collector_paused
 from obbydsl.view import palette
+from obbydsl.words import printable
 
 _MATERIALS = {"kill": Token(288), "ice": Token(1536), "pushable": Token(528)}
 """Neon, ice and planks, by role."""

@@ -13,9 +13,10 @@ from obbydsl.formats.roblox.instances import Instance
 from obbydsl.formats.roblox.naming import name_pieces, settle_references
 from obbydsl.formats.roblox.piece import Piece, read_piece
 from obbydsl.formats.roblox.read_file import read_file
-from obbydsl.formats.roblox.report import Report, in_words, printable, short_path
+from obbydsl.formats.roblox.report import Report, in_words, short_path
 from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import MAX_PARTS
+from obbydsl.words import printable
 
 _PROPERTIES = (
     *("Anchored", "CanCollide", "SmoothGrid"),

@@ -10,9 +10,10 @@ from pydantic import ValidationError
 from obbydsl.formats.roblox.exact import restore
 from obbydsl.formats.roblox.instances import Instance
 from obbydsl.formats.roblox.marks import RECORDS, is_marked, read_marks
-from obbydsl.formats.roblox.report import Report, in_words, printable
+from obbydsl.formats.roblox.report import Report, in_words
 from obbydsl.formats.roblox.shapes import read_body
 from obbydsl.scene import Part
+from obbydsl.words import printable
 
 _OPTIONAL = ("motions", "pushable", *RECORDS)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from pydantic import ValidationError
 
 from obbydsl.formats.roblox.instances import Instance
+from obbydsl.words import printable
 
 _EXAMPLES = 3
 
@@ -41,11 +42,6 @@ def _with_examples(heading: str, instances: list[Instance]) -> str:
 
 def short_path(instance: Instance) -> str:
     return printable(instance.path.removeprefix("Workspace."))
-
-
-def printable(text: str) -> str:
-    """A stranger's text, without the control codes that a terminal would obey."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def in_words(error: ValidationError) -> str:
