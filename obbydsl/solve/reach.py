@@ -98,7 +98,7 @@ def _broken_hop(
 ) -> tuple[int, int]:
     """Go back from the targets by the easiest hops (Dijkstra), to a part that was reached."""
     boxes = np.array([swept_box(part) for part in scene.parts])
-    low, high = boxes[:, 0], boxes[:, 1]
+    low, high = boxes.transpose(1, 2, 0).copy()  # A row for each axis: NumPy likes long rows.
     senders: dict[str, list[int]] = {}
     for number, part in enumerate(scene.parts):
         if part.teleport:
@@ -126,12 +126,12 @@ def _hop_lengths(
     part: Part, number: int, low: NDArray[np.float64], high: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """How far it is from the top of each part to the top of this one. A drop counts for little."""
-    gaps = np.maximum(np.maximum(low - high[number], low[number] - high), 0)
-    top = low[number, 1] + part.size[1] if part.motions else high[number, 1]
+    x, _, z = np.maximum(np.maximum(low - high[:, [number]], low[:, [number]] - high), 0)
+    top = low[1, number] + part.size[1] if part.motions else high[1, number]
     if part.goal or part.shape in ("truss", "wedge") or not part.solid:
-        top = low[number, 1]
-    rise = top - high[:, 1]
-    lengths: NDArray[np.float64] = np.hypot(gaps[:, 0], gaps[:, 2]) + np.maximum(rise, -0.2 * rise)
+        top = low[1, number]
+    rise = top - high[1]
+    lengths: NDArray[np.float64] = np.hypot(x, z) + np.maximum(rise, -0.2 * rise)
     return lengths + SHORTEST_HOP
 
 

@@ -90,16 +90,7 @@ class Search:
         self._rules = self.book.upload(self._device)
         self._cycles = local_cycles(compiled)
 
-        self._kernel = explore_kernel(
-            compiled.features, self._tagger.advance, self._tagger.data_type
-        )
-        features = ", ".join(feature_names(compiled.features))
-        load(self._kernel, self._device, f"the search ({features})")
-        load(merge_kernel(), self._device, "the search's archive")
-        inputs = [self.archive.tables, self._rollouts]
-        self._merge: Any = wp.launch(
-            merge_kernel(), 1, inputs, device=self._device, record_cmd=True
-        )
+        self._load_kernels(compiled.features)
         self._set_fineness(0)
         self._merge.launch()  # With nothing to merge, this only plans the first round.
         self.archive.fetch_counts()
@@ -150,6 +141,14 @@ class Search:
     def route(self, cell: int) -> Route:
         """The route of one of `wins`, replayed from the spawn through the ordinary simulator."""
         return replay(self._simulator, self.book, actions_for(self.archive.way_to(cell).moves))
+
+    def _load_kernels(self, features: int) -> None:
+        device = self._device
+        self._kernel = explore_kernel(features, self._tagger.advance, self._tagger.data_type)
+        load(self._kernel, device, f"the search ({', '.join(feature_names(features))})")
+        load(merge_kernel(), device, "the search's archive")
+        inputs = [self.archive.tables, self._rollouts]
+        self._merge: Any = wp.launch(merge_kernel(), 1, inputs, device=device, record_cmd=True)
 
     def _play_round(self) -> None:
         if self.can_go_on:

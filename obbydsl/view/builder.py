@@ -17,6 +17,9 @@ from obbydsl.view.palette import INK, Color, color_of, key_colors, rgba, role_of
 PROUD = 0.03
 """A part with a role is drawn this much larger, so that it shows where it is flush with a floor."""
 
+MOST_HINTED_PARTS = 1000
+"""With more moving parts, their dashes would be a haze that takes most of the time to draw."""
+
 _AVATAR = (
     # Centre, size and colour, in a box of size 1 that stands on the origin and faces -Z.
     ((-0.17, 0.18, 0.0), (0.3, 0.36, 0.4), "#27304a"),
@@ -33,12 +36,14 @@ _AVATAR = (
 def build_mesh(scene: Scene) -> Mesh:
     keys = key_colors(scene)
     numbers = scene.part_numbers()
+    has_hints = sum(bool(part.motions) for part in scene.parts) <= MOST_HINTED_PARTS
     owned: list[tuple[int, Piece]] = []
     for number, part in enumerate(scene.parts):
         color = color_of(part, keys)
         owned.append((number, _body(part, color)))
         owned.extend((number, piece) for piece in markings(part, color))
-        owned.extend((WORLD, piece) for piece in motion_hints(part, color))
+        if has_hints:
+            owned.extend((WORLD, piece) for piece in motion_hints(part, color))
         if part.teleport:
             target = scene.parts[numbers[part.teleport.to]]
             owned.append((WORLD, teleport_hint(part, target, color)))

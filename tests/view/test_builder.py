@@ -63,6 +63,12 @@ def test_hints_reach_the_end_of_a_trip_and_round_a_spin():
     assert np.linalg.norm(spin.quads - (20, 0, 0), axis=-1) == pytest.approx(6, abs=0.15)
 
 
+def test_a_crowd_of_moving_parts_has_no_dashes(monkeypatch):
+    monkeypatch.setattr("obbydsl.view.builder.MOST_HINTED_PARTS", 1)
+    spinner = "block { at: (20, 0, 0), spin { period: 2 } }\n"
+    assert (len(placed(spinner, WORLD)) > 0, len(placed(2 * spinner, WORLD))) == (True, 0)
+
+
 def test_a_sea_is_not_framed_but_a_field_is():
     sea = parse_level(ENDS + "lava { at: (0, -9, 0), size: (2000, 1, 2000) }")
     field = parse_level(ENDS + "block { at: (0, -1, -20), size: (20, 1, 60) }")
