@@ -29,21 +29,19 @@ from obbyrl.reproduce.entropy_paper import ENTRIES, RATIO
 from small_runs import ROLLOUT, SMALL, STROLL
 
 SAMPLING = Sampling(episodes=64, device="cpu")
-REAL = {"LEVEL": entropy.LEVEL, "ENTRIES": ENTRIES, "ARMS": ARMS}
-SIZE = Size(2 * ROLLOUT, [0])
+REAL = {"LEVEL": entropy.LEVEL, "ENTRIES": ENTRIES, "PPO": entropy.PPO}
+SIZE = Size([0], steps=2 * ROLLOUT)
 
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     """A trained study of one bonus and one `moments`, on a level that random play often wins."""
     folder = tmp_path_factory.mktemp("entropy")
-    settings = ", ".join(f"{name}: {value}" for name, value in SMALL.items())
-    text = STROLL.replace("(12, 1, 12)", "(12, 1, 2)") + f"train {{ {settings} }}"
-    (folder / "stroll.obby").write_text(text)
+    (folder / "stroll.obby").write_text(STROLL.replace("(12, 1, 12)", "(12, 1, 2)"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(entropy, "LEVEL", folder / "stroll.obby")
         patch.setattr(entropy, "ENTRIES", (ENTRIES[0], ENTRIES[-1]))
-        patch.setattr(entropy, "ARMS", [replace(arm, settings={}) for arm in ARMS])
+        patch.setattr(entropy, "PPO", SMALL)
         for trial in trials_of(plan_study(folder / "out", SIZE)):
             obbyrl.resume(trial.open(), device="cpu", threads=1)
         yield folder / "out"
@@ -105,7 +103,7 @@ def test_fewer_than_25_successes_give_no_dtw(small):
 
 def test_unfinished_and_damaged_runs_are_named_and_left_out(small, tmp_path):
     shutil.copytree(small, tmp_path / "out")
-    damaged, whole, *_ = plan_study(tmp_path / "out", Size(SIZE.steps, [0, 1]))
+    damaged, whole, *_ = plan_study(tmp_path / "out", replace(SIZE, seeds=[0, 1]))
     min(damaged.trials[0].folder.rglob("step-*")).write_bytes(b"junk")
     findings = measure_study([damaged, whole], SAMPLING)
     assert [each.mean(CHECKPOINTS) for each in findings.entries] == [1, 2]

@@ -12,15 +12,25 @@ from obbyrl.sweep import Grid, Trial, plan_sweep
 LEVEL = BUNDLED / "starter" / "lava_field.obby"
 
 
-@dataclass(frozen=True)
-class Size:
-    steps: int | str
-    """For each run."""
-    seeds: Sequence[int]
-
-
-FULL = Size(steps=8_000_000, seeds=range(5))
-QUICK = Size(steps=2_000_000, seeds=range(2))
+PPO = {
+    "worlds": 2048,
+    "warm_up": 1_000_000,
+    "horizon": 16,
+    "minibatches": 4,
+    "epochs": 1,
+    "learning_rate": 0.006,
+    "anneal": True,
+    "discount": 0.99,
+    "gae_lambda": 0.95,
+    "normalise_advantages": True,
+    "clip": 0.2,
+    "kl_weight": 0.0,
+    "value_weight": 6.0,
+    "max_gradient_norm": 0.5,
+    "width": 64,
+    "layers": 2,
+}
+"""Spelled out, so that a change to the defaults does not change the study."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,9 @@ class Arm:
     """A form of the loss, and the PPO settings that it shares with the bonuses that it rivals."""
 
     form: str
-    settings: Mapping[str, Any]
+    steps: int
+    changes: Mapping[str, Any]
+    """To `PPO`."""
 
     def objective(self, entry: Entry) -> dict[str, Any]:
         if not entry.order:
@@ -36,7 +48,27 @@ class Arm:
         return {"name": "moments", "weight": entry.weight, "order": entry.order, "form": self.form}
 
 
-ARMS = (Arm("relative", {}), Arm("literal", {"learning_rate": 0.001}))
+# The literal loss swamps the reward's gradient. It learns only in many small updates, and slowly.
+ARMS = (
+    Arm("relative", 4_000_000, {}),
+    Arm("literal", 10_000_000, {"learning_rate": 0.001, "minibatches": 16}),
+)
+
+
+@dataclass(frozen=True)
+class Size:
+    seeds: Sequence[int]
+    share: float = 1.0
+    """Of each arm's steps."""
+    steps: int | None = None
+    """For every run, in place of that."""
+
+    def steps_in(self, arm: Arm) -> int:
+        return round(self.share * arm.steps) if self.steps is None else self.steps
+
+
+FULL = Size(seeds=range(5))
+QUICK = Size(seeds=range(2), share=0.2)
 
 
 @dataclass(frozen=True)
@@ -52,7 +84,8 @@ def plan_study(out: Path, size: Size = FULL) -> list[Condition]:
     """Each arm is a sweep in `out/FORM`."""
     conditions = []
     for arm in ARMS:
-        axes = {name: [value] for name, value in {**arm.settings, "steps": size.steps}.items()}
+        settings = {**PPO, **arm.changes, "steps": size.steps_in(arm)}
+        axes = {name: [value] for name, value in settings.items()}
         axes |= {"seed": list(size.seeds), "objective": list(map(arm.objective, ENTRIES))}
         trials = plan_sweep(Grid([LEVEL], axes), out / arm.form)
         for entry in ENTRIES:

@@ -34,6 +34,8 @@ from obbyrl.sweep.conditions import assignment
 
 TIMES = Measure("ratio", "Ratio", ".2f")
 BESIDE_DTW = (measures.SUCCESS, measures.LENGTH, measures.ROUTES)
+DECISIVE = ("steps", "learning_rate", "minibatches")
+"""The settings in which the arms differ."""
 REDRAWN = ("training-paths", "final-paths", "entropy")
 """The usual figures that the paper's own replace."""
 
@@ -113,10 +115,11 @@ def dtw_table(findings: Findings, arm: Arm, shown: Sequence[Measure]) -> Table:
         paper = Cell(f"{each.entry.dtw:.1f}", f"± {each.entry.deviation:.1f}")
         rows.append([Cell(each.entry.name), paper, *_cells(each, shown)])
     columns = [f"The {arm.form} arm", "The paper's DTW", *(measure.title for measure in shown)]
-    settings = ", ".join(assignment(*each) for each in arm.settings.items())
+    traits = findings.of(arm)[0].configuration.traits
+    settings = ", ".join(assignment(name, traits[name]) for name in DECISIVE)
     caption = (
         f"M1\N{EN DASH}k at w matches the first k moments, in the {arm.form} form, with weight w. "
-        f"All of these train with {settings or 'the default settings'}."
+        f"All of these train with {settings}."
     )
     return Table(columns, rows, caption)
 
