@@ -4,14 +4,14 @@ python -m benchmarks.language [speed] [limits] [fuzz] [--sources N]
 """
 
 import argparse
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.interfaces.levels import flat, tower
+from benchmarks.processes import Finished, obby
 from obbydsl import open_level
 from obbydsl.lookup import find_level
 from tests.source_mutations import RUNAWAYS, examine, examine_formatting, mutated_sources
@@ -19,52 +19,21 @@ from tests.source_mutations import RUNAWAYS, examine, examine_formatting, mutate
 SMALL = 'spawn\nstairs { count: 6 }\nfork { lanes: 3 }\ngoal { ahead: 4, color: "gold" }\n'
 
 
-def check(text: str) -> tuple[float, float, str]:
-    """The seconds, peak megabytes and first line of output of a whole `obby check` process."""
+def check(text: str) -> Finished:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "level.obby")
         path.write_text(text, encoding="utf-8")
-        command = [sys.executable, "-m", "obbycli", "check", str(path)]
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-            assert process.stdout
-            output = process.stdout.read().decode()
-            _, _, usage = os.wait4(process.pid, 0)
-        return time.perf_counter() - start, usage.ru_maxrss / 1024, output.partition("\n")[0]
-
-
-def looped(count: int) -> str:
-    block = "block { ahead: 3, right: uniform(-2, 2), size: (4, 1, 4) }"
-    return f"spawn\nfor i in range({count}) {{ {block} }}\ngoal\n"
-
-
-def written_out(count: int) -> str:
-    blocks = (
-        f"block p{n} {{ at: ({n % 100 * 6.5}, {n % 7}, {-20 - n // 100 * 6}), size: (4, 1, 4), "
-        f'color: "#{n:06x}" }}\n'
-        for n in range(count)
-    )
-    return f"spawn\n{''.join(blocks)}goal\n"
-
-
-def written_in_gaps(count: int) -> str:
-    blocks = (
-        f"block {{ ahead: 3, up: {n % 3 - 1}, right: -1.5, size: (4,1,4) }}\n" for n in range(count)
-    )
-    return f"spawn\n{''.join(blocks)}goal\n"
+        return obby("check", path)
 
 
 def speed() -> None:
     print("obby check, whole process, median of 3")
     cases = {"lava_field": find_level("lava_field").read_text("utf-8"), "standard library": SMALL}
-    for count in (10_000, 20_000):
-        cases |= {f"{count:,} looped": looped(count), f"{count:,} written out": written_out(count)}
-    cases["10,000 written in gaps"] = written_in_gaps(10_000)
+    cases |= {"10,000 looped": tower(10_000), "10,000 written out": flat(10_000)}
     for name, text in cases.items():
-        runs = [check(text) for _ in range(3)]
-        assert runs[0][2].endswith("no errors."), runs[0][2]
-        seconds = statistics.median(run[0] for run in runs)
-        print(f"  {name:24}{seconds:6.2f} s {runs[0][1]:5.0f} MB")
+        runs = [check(text).check() for _ in range(3)]
+        seconds = statistics.median(run.seconds for run in runs)
+        print(f"  {name:24}{seconds:6.2f} s {runs[0].megabytes:5.0f} MB")
     level = open_level("lava_field")
     level.scene()
     start = time.perf_counter()
@@ -76,7 +45,8 @@ def speed() -> None:
 def limits() -> None:
     print("Refusals, whole process")
     for name, text in RUNAWAYS.items():
-        seconds, megabytes, message = check(text)
+        seconds, megabytes, _, _, errors = check(text)
+        message = errors.partition("\n")[0]
         assert "limit" in message, message
         print(f"  {name:24}{seconds:6.2f} s {megabytes:5.0f} MB  {message}")
 

@@ -1,6 +1,6 @@
-"""The simulator's speed: against MuJoCo, as levels grow, and through each interface.
+"""The simulator's speed: against MuJoCo, as levels grow, and through each adapter.
 
-python -m benchmarks.simulation [mujoco] [scaling] [interfaces] [build] [--device DEVICE]
+python -m benchmarks.simulation [mujoco] [scaling] [adapters] [build] [--device DEVICE]
 
 Each comparison takes turns between its sides, and reports their medians.
 """
@@ -124,7 +124,7 @@ def scaling(device: str) -> None:
     show(medians(rates), "20 parts")
 
 
-def interfaces(device: str) -> None:
+def adapters(device: str) -> None:
     import torch
 
     from obbyrl.adapters.tensors import TensorEnv
@@ -172,7 +172,7 @@ def main() -> None:
     studies = {
         "mujoco": against_mujoco,
         "scaling": scaling,
-        "interfaces": interfaces,
+        "adapters": adapters,
         "build": build,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,12 +10,10 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.processes import obby
 from obbydsl import find_levels, parse_level
 from obbydsl.formats.queries import read_query
 from obbydsl.solve import default_constraints, solve
@@ -73,12 +71,8 @@ def borderline(options: argparse.Namespace) -> None:
 
 def solve_process(level: Path, *flags: str) -> tuple[float, float, dict]:
     """The seconds, the peak megabytes and the output of a whole `obby solve` process."""
-    command = [sys.executable, "-m", "obbycli", "solve", str(level), "--json", *flags]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, _, usage = os.wait4(process.pid, 0)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, json.loads(output)
+    done = obby("solve", level, "--json", *flags)
+    return done.seconds, done.megabytes, json.loads(done.output)
 
 
 def course(options: argparse.Namespace) -> None:

@@ -5,13 +5,12 @@ python -m benchmarks.view [--parts N] [--saves N]
 
 import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.processes import obby
 from obbydsl import Scene, load_level
 from obbydsl.sim import Timeline
 from obbydsl.view import Renderer
@@ -55,8 +54,9 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
 
 def picture_seconds(level: Path) -> float:
     """The whole command, in a new process."""
-    command = [sys.executable, "-m", "obbycli", "preview", level, "-o", level.with_suffix(".png")]
-    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3)
+    return median_seconds(
+        lambda: obby("preview", level, "-o", level.with_suffix(".png")).check(), 3
+    )
 
 
 def frame_seconds(scene: Scene) -> float:
