@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from obbydsl.diagnostics import Fault
-from obbydsl.elaborate.course import ZERO, Frame, rounded, turned
+from obbydsl.elaborate.course import ZERO, Frame, turned
 from obbydsl.elaborate.given import Given, Reference
 from obbydsl.elaborate.placed import Draft
 from obbydsl.elaborate.values import show
@@ -18,6 +18,7 @@ from obbydsl.scene.geometry import (
     compose,
     rotation_angles,
     rotation_matrix,
+    rounded,
     subtract,
     transform,
 )

@@ -22,12 +22,6 @@ def turned(vector: Vec3, degrees: float) -> Vec3:
     return x * cos + z * sin + 0.0, y, z * cos - x * sin + 0.0
 
 
-def rounded(vector: Vec3) -> Vec3:
-    """A vector without the noise of arithmetic, so that scenes hold 0.3 and not 0.29999..."""
-    x, y, z = vector
-    return round(x, 9) + 0.0, round(y, 9) + 0.0, round(z, 9) + 0.0
-
-
 def wrapped(degrees: float) -> float:
     """The same angle, above -180 and up to 180."""
     return degrees if -180 < degrees <= 180 else 180 - (180 - degrees) % 360

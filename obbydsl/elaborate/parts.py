@@ -9,6 +9,7 @@ from obbydsl.elaborate.course import ZERO, Cursor, Frame
 from obbydsl.elaborate.given import Given
 from obbydsl.elaborate.placed import Box, Draft, Placed
 from obbydsl.elaborate.references import Directory
+from obbydsl.scene.geometry import rounded
 
 _EITHER_OR = "place it either by its centre, or relative to another part"
 _CLASHES = {
@@ -85,6 +86,6 @@ def _pose(fields: dict[str, Any], box: Box, values: dict[str, Any]) -> Box:
     if fields.get("pushable"):  # A crate is always square to the world.
         box = box._replace(yaw=round(box.yaw / 90) * 90.0)
     x, y, z = values.get("rotate", ZERO)
-    fields["position"] = course.rounded(box.position)
-    fields["rotation"] = course.rounded((x, course.wrapped(y + box.yaw) if box.yaw else y, z))
+    fields["position"] = rounded(box.position)
+    fields["rotation"] = rounded((x, course.wrapped(y + box.yaw) if box.yaw else y, z))
     return box

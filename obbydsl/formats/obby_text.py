@@ -16,7 +16,7 @@ from obbydsl.elaborate.forms import Form
 from obbydsl.elaborate.functions import FUNCTIONS
 from obbydsl.scene import Expectation, Move, Part, Scene, Spin, Training, Waypoint
 from obbydsl.scene.base import Vec3
-from obbydsl.scene.geometry import subtract
+from obbydsl.scene.geometry import rounded, subtract
 from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.parser import keywords
 from obbydsl.words import printable
@@ -140,8 +140,7 @@ def _spin(spin: Spin, centre: Vec3) -> Iterator[str]:
     if spin.axis != (0, 1, 0):
         yield f"axis: {_value(_AXES.get(spin.axis, spin.axis))}"
     if spin.pivot != centre:
-        offset = (round(length, 9) for length in subtract(spin.pivot, centre))
-        yield f"pivot: {_vector(offset)}"
+        yield f"pivot: {_vector(rounded(subtract(spin.pivot, centre)))}"
     yield from _entries(spin, catalog.MOTIONS["spin"], ["angle"])
 
 

@@ -13,6 +13,7 @@ from obbydsl.scene.geometry import (
     dot,
     rotation_angles,
     rotation_matrix,
+    rounded,
     scale,
     subtract,
     transform,
@@ -46,8 +47,7 @@ TOP_SPEED = MAX_PART_SPEED - 1e-3
 
 
 def _tidy(vector: Vec3) -> Vec3:
-    x, y, z = (round(number, DIGITS) + 0.0 for number in vector)
-    return x, y, z
+    return rounded(vector, DIGITS)
 
 
 class PartReader:

@@ -58,6 +58,12 @@ def scale(vector: Vec3, factor: float) -> Vec3:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
 
 
+def rounded(vector: Vec3, places: int = 9) -> Vec3:
+    """A vector without the noise of arithmetic, so that scenes hold 0.3 and not 0.29999..."""
+    x, y, z = vector
+    return round(x, places) + 0.0, round(y, places) + 0.0, round(z, places) + 0.0
+
+
 def transform(matrix: Matrix, vector: Vec3) -> Vec3:
     return dot(matrix[0], vector), dot(matrix[1], vector), dot(matrix[2], vector)
 

@@ -11,6 +11,7 @@ from obbydsl.scene.geometry import (
     compose,
     rotation_angles,
     rotation_matrix,
+    rounded,
     transform,
     transpose,
 )
@@ -46,8 +47,7 @@ def shape_of(instance: Instance) -> str:
 
 def short(vector: Vec3, places: int = 3) -> Vec3:
     """Without the noise of 32-bit numbers."""
-    x, y, z = (round(number, places) + 0.0 for number in vector)
-    return x, y, z
+    return rounded(vector, places)
 
 
 def pose_of(instance: Instance) -> CFrame:

@@ -2,7 +2,6 @@
 
 import math
 
-from obbydsl.elaborate.checks import overlaps
 from obbydsl.formats.roblox.conventions import START, is_called, stage_number
 from obbydsl.formats.roblox.distances import is_platform
 from obbydsl.formats.roblox.instances import Instance
@@ -10,11 +9,11 @@ from obbydsl.formats.roblox.naming import distinct
 from obbydsl.formats.roblox.piece import Piece
 from obbydsl.formats.roblox.report import Report
 from obbydsl.scene import Character, Part
+from obbydsl.scene.overlap import SLACK, overlaps
 
 PROPERTIES = ("Enabled", "Neutral")
 
 _LOBBY_RADIUS = 24.0
-_SLACK = 0.01
 _MOST_LIFTS = 16
 
 
@@ -72,7 +71,7 @@ def make_room(pieces: list[Piece], start: Piece, character: Character, report: R
         tops = [
             _top(part)
             for part in obstacles
-            if overlaps(part, centre, character.size, _SLACK if part.kill else -_SLACK)
+            if overlaps(part, centre, character.size, SLACK if part.kill else -SLACK)
         ]
         if not tops:
             break
