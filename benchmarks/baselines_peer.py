@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from benchmarks.training import DEFAULTS, NETWORKS
 from obbydsl.scene import Scene
+from obbydsl.sim import Simulator
 from obbyrl.adapters.sb3 import ObbyVecEnv
 from obbyrl.evaluation.actors import Act
 from obbyrl.evaluation.episodes import Player
@@ -36,8 +36,9 @@ BASE = {
 }
 SMALLER = {"worlds": 512, "batch_size": 2048}
 SETTINGS: dict[str, dict[str, Any]] = {
-    "small_batches": BASE | SMALLER,
+    "as_our_warm_up": BASE | {"worlds": 256, "batch_size": 2048, "learning_rate": 0.006},
     "two_epochs": BASE | SMALLER | {"n_epochs": 2},
+    "small_batches": BASE | SMALLER,
     "large_batches": BASE,
     "fast_steps": BASE | SMALLER | {"learning_rate": 0.006},
     "own_networks": BASE | SMALLER | {"n_epochs": 2, "policy_kwargs": {}},
@@ -59,7 +60,7 @@ class Stopwatch(BaseCallback):
     def success_rate(self) -> float:
         return self._player.success_rate(self, self.num_timesteps)
 
-    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> Act:
+    def begin(self, simulator: Simulator, seed: int) -> Act:
         return lambda observations, _: self._outputs(observations)
 
     def _outputs(self, observations: torch.Tensor) -> torch.Tensor:

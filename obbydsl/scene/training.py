@@ -97,7 +97,7 @@ class MomentsParameters(ScheduledParameters):
 class PayingParameters(Frozen):
     """Of an objective that changes the reward, beside a plain entropy bonus."""
 
-    entropy: Weight = Field(default=0.01, description="The weight of the mean entropy.")
+    entropy: Weight = Field(default=0.02, description="The weight of the mean entropy.")
 
 
 class RoutesParameters(PayingParameters):

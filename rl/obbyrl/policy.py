@@ -1,15 +1,14 @@
 """The network: a shared backbone, and one linear layer for the action heads and the value."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import torch
 from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError
-from obbydsl.scene import Scene
-from obbydsl.sim import ACTION_SIZES
+from obbydsl.sim import ACTION_SIZES, Simulator
 from obbyrl.kernels.heads import OUTPUTS
 from obbyrl.normaliser import Normaliser
 from obbyrl.weights import Weights, layer_shapes
@@ -45,7 +44,7 @@ class Policy(Weights):
         """(rows, 16) outputs for rows of an observation and then its route's code."""
         return self.network(self.normaliser(inputs).to(self.dtype))
 
-    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> "Act":
+    def begin(self, simulator: Simulator, seed: int) -> "Act":
         """It has no memory, so as an `Actor` it needs no start."""
         return lambda observations, _: self(observations)
 

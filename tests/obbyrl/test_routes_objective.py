@@ -21,6 +21,7 @@ from obbyrl.kernels.launch import view_as
 from obbyrl.ppo.rollout import Rollout
 from obbyrl.ppo.tasks import Task
 from obbyrl.ppo.trainer import Trainer
+from obbyrl.route_codes import RouteCodes
 from obbyrl.runs.checkpoints import read_checkpoint
 from small_runs import ROLLOUT, SMALL, stroll
 
@@ -100,7 +101,11 @@ def test_only_the_route_that_was_asked_for_pays_and_counts():
         assert made == follower.tree.numbers[whole_route(0, ways[world].choices)]
         assert (rollout.rewards[last, world] >= 10) == (asked == taken)
         assert (rollout.outcomes[last, world] == Outcome.WON.value) == (asked == taken)
-    assert len(rollout.observations[0, :, 48:].unique(dim=0)) == 6
+    columns = RouteCodes([guide]).columns([way.choices for way in guide.ways])
+    for way in range(6):
+        codes = rollout.codes[: len(guide.ways[way].actions), pairs.index((way, way))]
+        shown = torch.where(codes.any(1), codes.argmax(1), -1)
+        assert shown.unique_consecutive().tolist() == columns[way].tolist()
 
 
 def test_an_episode_that_starts_along_a_way_has_made_its_choices():
@@ -165,7 +170,7 @@ def test_a_route_that_cannot_be_asked_for_is_refused(run, tmp_path):
 
 def test_without_search_a_longer_route_is_kept_that_a_bonus_loses(tmp_path):
     def effective_routes(objective, name):
-        options = {"worlds": 512, "steps": 800_000, "device": "cpu"}
+        options = {"worlds": 512, "steps": 600_000, "device": "cpu"}
         run = obbyrl.train(parse_level(FORK), tmp_path / name, objective=objective, **options)
         (result,) = obbyrl.evaluate(run, episodes=200, device="cpu")
         assert (result.success_rate > 0.85, result.search_steps) == (True, 0)

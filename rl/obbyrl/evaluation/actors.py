@@ -1,17 +1,24 @@
 """What chooses the actions of evaluated episodes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 import torch
+import warp as wp
+from numpy.typing import NDArray
 
 from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabel, RouteLabeller
 from obbydsl.scene import Scene
 from obbydsl.scene.training import MOST_ROUTES
+from obbydsl.sim import Simulator
 from obbyrl.curriculum import Guide
+from obbyrl.hardware import Job, run_in_turn
 from obbyrl.incentives.choices import Choices
+from obbyrl.incentives.following import RouteFollower
+from obbyrl.kernels.choices import START
 from obbyrl.policy import Policy
 from obbyrl.route_codes import RouteCodes
 
@@ -21,8 +28,8 @@ column that is not used. Before the first step, the previous actions are all 0. 
 
 
 class Actor(Protocol):
-    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> Act:
-        """Start an episode in each world. World i plays scene i modulo their number."""
+    def begin(self, simulator: Simulator, seed: int) -> Act:
+        """Its worlds have just been reset. World i plays scene i modulo their number."""
 
 
 class RouteTaker:
@@ -32,29 +39,53 @@ class RouteTaker:
         self, policy: Policy, guides: Iterable[tuple[Scene, Guide]], route: str | None = None
     ) -> None:
         self._policy = policy
-        self._guides = {scene.model_dump_json(): guide for scene, guide in guides}
+        self._guides = {_identity(scene): guide for scene, guide in guides}
         self._codes = RouteCodes(self._guides.values())
         self._route = route
 
-    def begin(self, scenes: Sequence[Scene], worlds: int, seed: int) -> Act:
-        random = np.random.default_rng(seed)
-        codes = torch.zeros((worlds, self._codes.width))
-        for number, scene in enumerate(scenes):
-            offered = self._codes.encode(self._routes_to_ask_for(scene))
-            own = codes[number :: len(scenes)]
-            own.copy_(offered[random.integers(len(offered), size=len(own))])
-        codes = codes.to(self._policy.weights.device)
-        return lambda observations, _: self._policy(torch.cat([observations, codes], 1))
+    def begin(self, simulator: Simulator, seed: int) -> Act:
+        offered = [self._routes_to_ask_for(scene) for scene in simulator.scenes]
+        followed = [scene for scene, routes in enumerate(offered) if any(routes)]
+        follower = RouteFollower(simulator, followed)
+        follower.episodes[:, START] = torch.from_numpy(_draw(offered, simulator.worlds, seed))
+        outcomes = wp.to_torch(simulator.outputs.outcome)
+        columns = self._codes.columns([route for routes in offered for route in routes])
+        codes = self._policy.weights.new_zeros((simulator.worlds, self._codes.width))
+        follow = follower.bind_following(slice(None), outcomes)
+        write_codes = follower.bind_codes(slice(None), columns.to(codes.device), codes)
+        return partial(self._act, follower, [follow, write_codes], codes)
+
+    def _act(
+        self,
+        follower: RouteFollower,  # Kept, as the jobs hold bare pointers into its tables.
+        jobs: Sequence[Job],
+        codes: torch.Tensor,
+        observations: torch.Tensor,
+        actions: torch.Tensor,
+    ) -> torch.Tensor:
+        run_in_turn(jobs)
+        return self._policy(torch.cat([observations, codes], 1))
 
     def _routes_to_ask_for(self, scene: Scene) -> Sequence[Choices | None]:
         """Those that it trained on or, in a scene that is new to it, that the layout suggests."""
-        if guide := self._guides.get(scene.model_dump_json()):
+        if guide := self._guides.get(_identity(scene)):
             routes = [way.choices for way in guide.or_spawn]
         else:
             routes = [each.choices for each in RouteLabeller(scene).candidates(MOST_ROUTES)]
         if self._route is None:
             return routes or [None]
         return [_pick([each for each in routes if each is not None], self._route, scene)]
+
+
+def _identity(scene: Scene) -> str:
+    return scene.model_dump_json(exclude={"sensors"})
+
+
+def _draw(offered: Sequence[Sized], worlds: int, seed: int) -> NDArray[np.int64]:
+    """For each world one of its scene's routes, by its place among those of all the scenes."""
+    counts = np.array([len(routes) for routes in offered])
+    firsts = np.resize(np.cumsum(counts) - counts, worlds)
+    return np.asarray(firsts + np.random.default_rng(seed).integers(np.resize(counts, worlds)))
 
 
 def _pick(routes: Sequence[Choices], wanted: str, scene: Scene) -> Choices:

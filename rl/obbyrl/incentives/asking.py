@@ -11,8 +11,7 @@ from obbyrl.hardware import Job
 from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.choices import UNFOLLOWED, whole_route
 from obbyrl.incentives.following import RouteFollower
-from obbyrl.kernels.choices import AFTER, START, write_codes
-from obbyrl.kernels.launch import Launch
+from obbyrl.kernels.choices import AFTER, START
 from obbyrl.route_codes import RouteCodes
 
 if TYPE_CHECKING:
@@ -33,14 +32,12 @@ class Asking(Incentive):
             for scene, choices in ways
         ]
         self._asked = torch.tensor(routes)[starts.ways].to(place)
-        codes = RouteCodes(guides).encode([choices for _, choices in ways])
-        self._codes = codes[starts.ways].to(place)
+        columns = RouteCodes(guides).columns([choices for _, choices in ways])
+        self._columns = columns[starts.ways].to(place)
         self._ends = torch.from_numpy(tree.ends).to(place)
 
     def bind_inputs(self, rollout: "Rollout", step: int) -> list[Job]:
-        codes = rollout.inputs[step, :, -self._codes.shape[1] :]
-        arguments = (self._codes, self._follower.episodes[rollout.worlds], codes)
-        return [Launch(write_codes, len(codes), rollout.device, *arguments)]
+        return [self._follower.bind_codes(rollout.worlds, self._columns, rollout.codes[step])]
 
     def pay(self, rollout: "Rollout") -> None:
         records = self._follower.records(rollout.worlds)

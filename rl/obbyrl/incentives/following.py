@@ -19,7 +19,7 @@ from obbyrl.curriculum import Starts
 from obbyrl.hardware import Job, torch_device
 from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.choices import ChoiceTree, Prefix, whole_route
-from obbyrl.kernels.choices import SCENE, START, ChoiceTables, follow_choices
+from obbyrl.kernels.choices import SCENE, START, ChoiceTables, follow_choices, write_codes
 from obbyrl.kernels.launch import Launch
 
 if TYPE_CHECKING:
@@ -43,7 +43,11 @@ class RouteFollower(Incentive):
     numbers of `tree`, the start of its episode, and the cell that was last stood in."""
 
     def __init__(
-        self, simulator: Simulator, scenes: Collection[int], starts: Starts | None, horizon: int
+        self,
+        simulator: Simulator,
+        scenes: Collection[int],
+        starts: Starts | None = None,
+        horizon: int = 1,
     ) -> None:
         self._simulator = simulator
         trackers = {
@@ -65,11 +69,20 @@ class RouteFollower(Incentive):
         return self._records[:, worlds].long()
 
     def bind(self, rollout: "Rollout", step: int) -> list[Job]:
-        batch, outputs, worlds = self._simulator.batch, self._simulator.outputs, rollout.worlds
+        return [self.bind_following(rollout.worlds, rollout.outcomes[step], step)]
+
+    def bind_following(self, worlds: slice, outcomes: torch.Tensor, step: int = 0) -> Job:
+        """A launch that takes in the step that these worlds have just taken."""
+        batch, outputs = self._simulator.batch, self._simulator.outputs
         live = (batch.states.characters, batch.start_from, outputs.position, outputs.ground)
-        own = (rollout.outcomes[step], self.episodes[worlds], self._records[step, worlds])
+        own = (outcomes, self.episodes[worlds], self._records[step, worlds])
         arguments = (self._tables, *(array[worlds] for array in live), *own)
-        return [Launch(follow_choices, len(own[0]), self._simulator.device, *arguments)]
+        return Launch(follow_choices, len(outcomes), self._simulator.device, *arguments)
+
+    def bind_codes(self, worlds: slice, columns: torch.Tensor, codes: torch.Tensor) -> Job:
+        """A launch that fills `codes`, given the `RouteCodes.columns` of each start."""
+        arguments = (self._tables, columns, self.episodes[worlds], codes)
+        return Launch(write_codes, len(codes), self._simulator.device, *arguments)
 
     def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:
         self.episodes[torch.from_numpy(worlds)] = self.episodes.new_tensor(self._at_starts[starts])
@@ -92,6 +105,8 @@ class RouteFollower(Incentive):
         firsts = np.where(sizes > 0, np.cumsum(sizes) - sizes, NONE)
         tables.first_states = wp.array(firsts, dtype=wp.int32, device=device)
         tables.prefixes = wp.array(numbers, dtype=wp.vec2i, device=device)
+        depths = [len(made) for (_, made), _ in prefixes]
+        tables.depths = wp.array(depths, dtype=wp.int32, device=device)
         tables.of_start = wp.array(self._at_starts[:, 1].copy(), dtype=wp.int32, device=device)
         return tables
 

@@ -1,4 +1,4 @@
-"""`routes` without search: each choice at a fork pays by how rarely it has lately been made."""
+"""`routes` without search: each choice at a fork pays by how rare it was in the last rollout."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -15,9 +15,6 @@ from obbyrl.kernels.choices import AFTER, BEFORE
 
 if TYPE_CHECKING:
     from obbyrl.ppo.rollout import Rollout
-
-MEMORY = 0.8
-"""The share of the counts that is kept from one rollout to the next."""
 
 LEAST_SHARE = 0.01
 """A choice that is rarer pays no more."""
@@ -72,7 +69,8 @@ class Rarity(Incentive):
         kept = self._kept(torch.cat([rollout.outcomes for rollout in rollouts], 1))
         came = np.bincount(records[:, AFTER], kept.flatten().cpu().numpy(), len(self._arrivals))
         went = np.bincount(records[:, BEFORE], minlength=len(self._arrivals))
-        self._arrivals[...] = MEMORY * self._arrivals + came - went
+        # Older counts would lag behind the policy, which then swings from branch to branch.
+        self._arrivals[...] = came - went
         self._forfeit[0] = min(progress / DISCOVERY, 1)
         self.refresh()
 

@@ -17,6 +17,9 @@ CELL = 3
 BEFORE = 0
 AFTER = 1
 
+CODE = 3.0
+"""In the column of the next choice. Observations are scaled to a deviation of 1."""
+
 CELL_SIZE = 4.0
 """In studs."""
 
@@ -29,6 +32,7 @@ class ChoiceTables:
     routes: wp.array[RouteTable]  # (scenes,)
     first_states: wp.array[int]  # (scenes,) Into `prefixes`, or NONE if it is not followed.
     prefixes: wp.array[wp.vec2i]  # For each state: the choices so far, and those of a win.
+    depths: wp.array[int]  # For each state: how many choices it has made.
     of_start: wp.array[int]  # (starts,) The state at each of the curriculum's starts.
 
 
@@ -75,9 +79,18 @@ def follow_choices(
 
 @specialised_kernel
 def write_codes(
-    of_start: wp.array2d[float], episodes: wp.array[wp.vec4i], codes: wp.array2d[float]
+    tables: ChoiceTables,
+    columns: wp.array2d[int],  # (starts, choices) Of the route that each start asks for.
+    episodes: wp.array[wp.vec4i],
+    codes: wp.array2d[float],
 ) -> None:
-    """Give each world the code of the route that its episode is asked for."""
+    """Show each world the next choice of the route that its episode is asked for."""
     world = wp.tid()
+    episode = episodes[world]
+    first = tables.first_states[episode[SCENE]]
+    shown = int(NONE)
+    if first != NONE and episode[START] != NONE:
+        depth = wp.min(tables.depths[first + episode[STATE]], columns.shape[1] - 1)
+        shown = columns[episode[START], depth]
     for column in range(codes.shape[1]):
-        codes[world, column] = of_start[episodes[world][START], column]
+        codes[world, column] = wp.where(column == shown, CODE, 0.0)

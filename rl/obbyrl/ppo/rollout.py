@@ -106,7 +106,7 @@ class Rollout:
         self._present = wp.to_torch(simulator.outputs.observation)[self.worlds]
         zeros = self._present.new_zeros
         self.inputs = zeros((steps + 1, worlds, size + self._policy.code_width))
-        self._senses = self.inputs[..., :size]
+        self._senses, self.codes = self.inputs.tensor_split([size], 2)
         self.observations = torch.zeros_like(self.inputs, dtype=self._policy.dtype)
         """The inputs, as the network takes them."""
         self.outputs = zeros((steps + 1, worlds, OUTPUTS))
