@@ -24,9 +24,17 @@ FIRST_TRY = 64
 RELIABLE = 0.9
 
 PAPER_DTW = Measure("checkpoint_dtw", "DTW over checkpoints", ",.0f")
+LAST_DTW = replace(measures.DTW, title="DTW of the last policy")
 CHECKPOINTS = Measure("checkpoints", "Checkpoints counted", ".1f", (0, 10))
 LOSSES = tuple(Measure(f"moment_loss_{j}", f"M{j} loss", ".3f") for j in (1, 2, 3, 4))
 OWN_MEASURES = (PAPER_DTW, CHECKPOINTS, *LOSSES)
+CONTESTS = (
+    (PAPER_DTW, 0),
+    (PAPER_DTW, RELIABLE),
+    (LAST_DTW, RELIABLE),
+    (measures.ROUTES, RELIABLE),
+)
+"""Each one's measure, and the success rate that it asks for. The first is the paper's."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +97,7 @@ class Findings:
 
     @property
     def contests(self) -> list[Contest]:
-        rules = [(PAPER_DTW, 0.0), (PAPER_DTW, RELIABLE), (measures.DTW, RELIABLE)]
-        rules.append((measures.ROUTES, RELIABLE))
-        return [contest(arm, self.of(arm), *rule) for arm in self.arms for rule in rules]
+        return [contest(arm, self.of(arm), *rule) for arm in self.arms for rule in CONTESTS]
 
     def as_json(self) -> dict[str, Any]:
         return {

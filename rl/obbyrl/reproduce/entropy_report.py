@@ -79,10 +79,15 @@ def contest_table(findings: Findings) -> Table:
 
 def _contest_row(contest: Contest) -> list[Cell | str]:
     least = f"≥ {contest.least_success:.0%}" if contest.least_success else "any"
-    rivals = [
-        each.entry.name if each else NOT_AVAILABLE for each in (contest.moments, contest.bonus)
-    ]
+    rivals = map(_rival_cell, (contest.moments, contest.bonus))
     return [contest.arm.form, contest.measure.title, least, *rivals, _ratio_cell(contest)]
+
+
+def _rival_cell(finding: Finding | None) -> Cell:
+    if finding is None:
+        return Cell(NOT_AVAILABLE)
+    success, length, routes = (cell.text for cell in _cells(finding, BESIDE_DTW))
+    return Cell(finding.entry.name, f"{success} success, {length} steps, {routes} routes")
 
 
 def _ratio_cell(contest: Contest) -> Cell:
