@@ -33,8 +33,8 @@ def command(words: list[str]) -> Cost:
     if not status:
         return cost
     with suppress(ValueError):
-        if "error" not in json.loads(output.getvalue()):
-            return cost._replace(note="no route within the budget")
+        if "error" not in (answer := json.loads(output.getvalue())):
+            return cost._replace(note=f"no route found; {answer['hint'] or 'the budget ran out'}")
     return cost._replace(note=errors.getvalue().strip().splitlines()[0])
 
 

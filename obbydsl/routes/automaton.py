@@ -1,6 +1,6 @@
 """The route so far, as the state of a finite automaton whose input is where the character is."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import networkx as nx
 from obbydsl.routes.gates import Gate
 from obbydsl.routes.network import Network
 from obbydsl.routes.route import RouteLabel
+from obbydsl.routes.stopping import stoppable
 
 Path = tuple[int, ...]
 
@@ -31,6 +32,12 @@ def gate_symbol(network: Network, gate: int) -> int:
     return node_symbol(len(network.graph)) + gate
 
 
+def _avoiding(path: Path) -> Callable[[int, int, dict[str, Any]], float | None]:
+    """The length of an edge, or None for one that leads back into the path."""
+    used = set(path)
+    return lambda start, end, edge: None if end in used else edge["length"]
+
+
 class Automaton:
     """`step(trail, symbol)` is the next state. Every state can be completed to a route."""
 
@@ -44,7 +51,7 @@ class Automaton:
         self._first_gate = gate_symbol(network, 0)
         hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
         self._hops_left = hops.__getitem__
-        # Toward the finish first, lest a search for any one path wind through a whole field.
+        # Toward the finish first, lest `_can_finish` wind through a whole field.
         self._onward = {
             node: sorted(self._graph[node], key=self._hops_left) for node in self._graph
         }
@@ -69,17 +76,20 @@ class Automaton:
 
     def paths(self) -> Iterator[Path]:
         """The nodes of each of the `candidates`."""
-        unfinished = [self.start.nodes]
-        while unfinished:
-            path = unfinished.pop()
-            if path[-1] == self._finish:
+        beginnings = [self.start.nodes]
+        while beginnings:
+            beginning = beginnings.pop()
+            if path := self._led_to(beginning, self._finish):
                 yield path
-            else:
-                unfinished += reversed(self._branches(path))
+                beginnings += self._turnings(path, len(beginning))
 
-    def _branches(self, path: Path) -> list[Path]:
-        longer = ((*path, node) for node in self._onward[path[-1]] if node not in path)
-        return [branch for branch in longer if self._can_finish(branch)]
+    def _turnings(self, path: Path, kept: int) -> Iterator[Path]:
+        """Each way to leave a path, after at least `kept` of its nodes."""
+        passed = set(path[:kept])
+        for count in stoppable(range(kept, len(path))):
+            passed.add(path[count])
+            others = (node for node in self._onward[path[count - 1]] if node not in passed)
+            yield from ((*path[:count], node) for node in others)
 
     def _label_of(self, path: Path) -> RouteLabel:
         choices = []
@@ -114,15 +124,19 @@ class Automaton:
         return longer if longer and self._can_finish(longer) else None
 
     def _detour(self, path: Path, target: int) -> Path | None:
-        used = set(path)
+        if self._led_to(
+            path, target
+        ):  # That soon shows if there is no way, but ties fall otherwise.
+            return (*path[:-1], *nx.dijkstra_path(self._graph, path[-1], target, _avoiding(path)))
+        return None
 
-        def length(start: int, end: int, edge: dict[str, Any]) -> float | None:
-            return None if end in used else edge["length"]
-
+    def _led_to(self, path: Path, target: int) -> Path | None:
+        """The path with a shortest way on to `target`, which is searched for from both ends."""
         try:
-            return (*path[:-1], *nx.dijkstra_path(self._graph, path[-1], target, weight=length))
+            _, way = nx.bidirectional_dijkstra(self._graph, path[-1], target, _avoiding(path))
         except nx.NetworkXNoPath:
             return None
+        return (*path[:-1], *way)
 
     def _can_finish(self, path: Path) -> bool:
         """From a node no farther from the finish than any of the path, the shortest way is free."""

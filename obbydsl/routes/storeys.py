@@ -27,7 +27,7 @@ class Storeys:
         }
 
     def near(
-        self, areas: ArrayLike, low: float, high: float
+        self, areas: NDArray[Any], low: float, high: float
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The indices of areas and of outlines whose bounds meet on the map, as pairs in order.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from obbydsl.errors import UsageError
 from obbydsl.routes import RouteLabel, RouteLabeller, RouteTracker
-from obbydsl.routes.stopping import AnalysisStopped, stoppable, stopping_when
+from obbydsl.routes.stopping import AnalysisStopped, stopping_when
 from obbydsl.scene import Constraints, Scene
 from obbydsl.solve.answer import Answer, Budget, answer_of, default_constraints
 from obbydsl.solve.kernels.route_tags import tag_by_route
@@ -102,7 +102,7 @@ def _wanted(labeller: RouteLabeller, through: Collection[int], limit: int) -> in
     if labeller.gates:
         return limit
     looked_at = max(limit, MOST_CANDIDATES) if through else limit
-    paths = list(islice(stoppable(labeller.automaton.paths()), looked_at))
+    paths = list(islice(labeller.automaton.paths(), looked_at))
     if len(paths) == looked_at:
         return limit
     return min(limit, sum(set(path).issuperset(through) for path in paths))

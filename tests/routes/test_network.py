@@ -1,5 +1,6 @@
 """The routes that a layout suggests, against the number that a person would count."""
 
+import networkx as nx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -193,7 +194,15 @@ def test_a_scattered_row_of_stones_is_one_route(variant):
     assert len(RouteLabeller(parse_level(source, variant=variant)).candidates(9)) == 1
 
 
-def test_the_first_route_suggested_through_a_field_does_not_wind_about():
+def test_the_first_routes_suggested_through_a_field_do_not_wind_about():
     field = "for i in range(144) { block { at: (i % 12 * 9 - 54, 0, -9 - i // 12 * 9) } }"
     labeller = RouteLabeller(parse_level(f"spawn\n{field}\ngoal {{ at: (0, 0, -117) }}"))
-    assert len(labeller.candidates(1)[0].choices) <= 2 * 12
+    assert max(len(label.choices) for label in labeller.candidates(3)) <= 2 * 12
+
+
+@pytest.mark.parametrize("level", ["lava_field", "delta", "crossings", "colonnade"])
+def test_the_candidates_are_the_simple_paths_of_the_network(level):
+    labeller = RouteLabeller(load_level(level))
+    graph, start, finish = labeller.network.graph, labeller.network.start, labeller.network.finish
+    wanted = sorted(map(tuple, nx.all_simple_paths(graph, start, finish)))
+    assert sorted(labeller.automaton.paths()) == wanted

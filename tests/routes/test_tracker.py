@@ -69,7 +69,7 @@ def test_moves_are_worked_out_as_kernels_ask_for_them(field, wanderings, device)
 
 def test_a_table_of_a_billion_routes_is_refused():
     labeller = RouteLabeller(parse_level("spawn\nfor i in range(30) { fork }\ngoal"))
-    with pytest.raises(UsageError, match="too many routes"):
+    with pytest.raises(UsageError, match="more than 8 routes"):
         RouteTracker(labeller, "cpu", width=8).complete()
 
 
