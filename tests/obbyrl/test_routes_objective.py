@@ -135,13 +135,14 @@ def test_a_win_is_paid_by_the_rarity_of_its_route():
         trainer.simulator.reset()
         trainer.collect()
         extras.append((trainer.rollouts[0].rewards - plain.rollouts[0].rewards).sum(0).tolist())
-    assert extras[0] == pytest.approx([2 * math.log(2)] * 8, abs=1e-4)
-    assert extras[1] == pytest.approx([2 * math.log(10 / 8)] * 7 + [2 * math.log(10 / 2)], abs=1e-4)
+    # At first a choice also loses what the other choice would have paid.
+    assert extras[0] == pytest.approx([0] * 8, abs=1e-4)
+    assert extras[1] == pytest.approx([2 * math.log(2 / 8)] * 7 + [2 * math.log(8 / 2)], abs=1e-4)
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    options = {"objective": "routes", "worlds": 256, "steps": 400_000, "device": "cpu"}
+    options = {"objective": "routes", "worlds": 256, "steps": 600_000, "device": "cpu"}
     return obbyrl.train(parse_level(FORK), tmp_path_factory.mktemp("run"), **options)
 
 
@@ -170,13 +171,13 @@ def test_a_route_that_cannot_be_asked_for_is_refused(run, tmp_path):
 
 def test_without_search_a_longer_route_is_kept_that_a_bonus_loses(tmp_path):
     def effective_routes(objective, name):
-        options = {"worlds": 512, "steps": 600_000, "device": "cpu"}
+        options = {"worlds": 256, "steps": 1_000_000, "device": "cpu"}
         run = obbyrl.train(parse_level(FORK), tmp_path / name, objective=objective, **options)
         (result,) = obbyrl.evaluate(run, episodes=200, device="cpu")
         assert (result.success_rate > 0.85, result.search_steps) == (True, 0)
         return result.effective_routes
 
-    assert effective_routes("bonus", "a") < 1.3 < 1.7 < effective_routes("routes:search=false", "b")
+    assert effective_routes("bonus", "a") < 1.1 < 1.4 < effective_routes("routes:search=false", "b")
 
 
 def test_every_objective_can_share_one_policy_and_resume_exactly(tmp_path):

@@ -20,16 +20,18 @@ LEAST_SHARE = 0.01
 """A choice that is rarer pays no more."""
 
 DISCOVERY = 0.5
-"""Over this share of the run, an episode that fails keeps ever less of what its choices paid. So
-a branch is worth trying before it is learned, and one that cannot be played is given up."""
+"""Over this share of the run, two aids to discovery fade out. An episode that fails keeps what its
+choices paid, so a branch is worth trying before it is learned. And a choice that nearly all make
+costs, so the policy looks elsewhere. Afterwards, a branch that cannot be played is given up."""
 
 Numbers = NDArray[np.float64]
 
 
-def surprisals(tree: ChoiceTree, arrivals: Numbers) -> Numbers:
+def surprisals(tree: ChoiceTree, arrivals: Numbers, crowding: float = 0.0) -> Numbers:
     """For each prefix, −log of the share of episodes that made each of its choices, summed.
 
     `arrivals` is how many more episodes have come to each prefix than have gone on from it.
+    With `crowding`, a choice also loses that many times −log of the share that chose otherwise.
     """
     numbers = np.arange(len(tree))
     is_choice = tree.parents != numbers
@@ -38,6 +40,8 @@ def surprisals(tree: ChoiceTree, arrivals: Numbers) -> Numbers:
     at_the_fork = np.bincount(tree.parents, made, len(tree))[tree.parents]
     shares = np.divide(made, at_the_fork, out=np.ones(len(tree)), where=is_choice)
     own = -np.log(np.maximum(shares, LEAST_SHARE))
+    has_rivals = is_choice & (made < at_the_fork)
+    own += crowding * has_rivals * np.log(np.maximum(1 - shares, LEAST_SHARE))
     return np.cumsum(own - np.bincount(tree.ends, own, len(tree) + 1)[:-1])
 
 
@@ -79,7 +83,9 @@ class Rarity(Incentive):
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def refresh(self) -> None:
-        potentials = self._weights * surprisals(self._follower.tree, self._arrivals)
+        potentials = self._weights * surprisals(
+            self._follower.tree, self._arrivals, 1 - self._forfeit[0]
+        )
         self._potentials = torch.from_numpy(potentials).float().to(self._follower.episodes.device)
 
     def _kept(self, outcomes: torch.Tensor) -> torch.Tensor:
