@@ -15,8 +15,6 @@ from obbydsl.routes.links import Edge, Links, distances, jumps
 from obbydsl.routes.places import Place
 from obbydsl.routes.stopping import stoppable
 
-Rank = tuple[float, float]
-
 HOP = 0.8
 """A jump hops over a place if those to and from that place are at most this share of its gap."""
 
@@ -65,25 +63,30 @@ def _collapse(links: Links) -> None:
     Pritam (2020). This is what makes a floor of many tiles one way through.
     """
     around = {place: set(nx.all_neighbors(links, place)) for place in links}
-    queue = sorted((_longest_first(links, edge), edge) for edge in links.edges)
-    for _, (start, end) in stoppable(_drained(queue)):
-        if not links.has_edge(start, end):
-            continue
-        shared = around[start] & around[end]
-        stopovers = _stopovers(links, start, end)
-        if links.has_edge(end, start):
-            stopovers &= _stopovers(links, end, start)
-        if any(shared - {stop} <= around[stop] for stop in stopovers):
-            links.remove_edges_from([(start, end), (end, start)])
-            around[start].remove(end)
-            around[end].remove(start)
-            for edge in _links_between(links, (start, end), shared):
-                heapq.heappush(queue, (_longest_first(links, edge), edge))
+    edges = sorted(links.edges, key=lambda edge: (_longest_first(links, edge), edge))
+    ranks = {edge: rank for rank, edge in enumerate(edges)}
+    for newest in stoppable(range(len(edges))):
+        due = [newest]  # A removal may free longer links that had to stay before.
+        while due:
+            for edge in _remove_if_spare(links, around, *edges[heapq.heappop(due)]):
+                if ranks[edge] <= newest:
+                    heapq.heappush(due, ranks[edge])
 
 
-def _drained(heap: list[tuple[Rank, Edge]]) -> Iterator[tuple[Rank, Edge]]:
-    while heap:
-        yield heapq.heappop(heap)
+def _remove_if_spare(links: Links, around: dict[int, set[int]], start: int, end: int) -> list[Edge]:
+    """Gives the links of the triangles that went with it."""
+    if not links.has_edge(start, end):
+        return []
+    shared = around[start] & around[end]
+    stopovers = _stopovers(links, start, end)
+    if links.has_edge(end, start):
+        stopovers &= _stopovers(links, end, start)
+    if not any(shared - {stop} <= around[stop] for stop in stopovers):
+        return []
+    links.remove_edges_from([(start, end), (end, start)])
+    around[start].remove(end)
+    around[end].remove(start)
+    return list(_links_between(links, (start, end), shared))
 
 
 def _links_between(links: Links, ends: Edge, others: set[int]) -> Iterator[Edge]:
@@ -96,6 +99,6 @@ def _stopovers(links: Links, start: int, end: int) -> set[int]:
     return set(links.successors(start)).intersection(links.predecessors(end))
 
 
-def _longest_first(links: Links, edge: Edge) -> Rank:
+def _longest_first(links: Links, edge: Edge) -> tuple[float, float]:
     link = links.edges[edge]
     return -link["gap"], -link["length"]
