@@ -70,14 +70,14 @@ def baselines_rate(level: str, network: str, device: str, worlds: int) -> float:
 
 
 def our_rate(levels: Any, device: str, steps: int = OUR_STEPS, **options: Any) -> float:
-    """As for the peer, the clock starts after the first rollout."""
+    """As for the peer, all worlds play from the start, and the clock starts after one rollout."""
     marks: list[tuple[int, float]] = []
 
     def mark(progress: obbyrl.Progress) -> None:
         marks.append((progress.steps, time.perf_counter()))
 
     with tempfile.TemporaryDirectory() as out:
-        obbyrl.train(levels, out, steps=steps, device=device, watcher=mark, **options)
+        obbyrl.train(levels, out, steps=steps, warm_up=0, device=device, watcher=mark, **options)
         return (marks[-1][0] - marks[1][0]) / (time.perf_counter() - marks[1][1])
 
 
