@@ -28,12 +28,13 @@ SOUND = {
     "PATH": "a.obby",
     "RECORDING": "route.json",
     "DIR": "run",
+    "RUN": "explored",
     "FILE": "a.rbxlx",
     "NAME": "fresh",
 }
 """An argument that works, by the first word of its metavar."""
 
-QUICK = {"--steps": ROLLOUT, "--budget": 1, "--episodes": 2, "--size": "32x32"}
+QUICK = {"--steps": ROLLOUT, "--updates": 1, "--budget": 1, "--episodes": 2, "--size": "32x32"}
 QUICK_FLAGS = ("--json", "--dry-run", "--map", "--quick")
 OUTPUTS = ("out", "trajectories", "cuda")
 ENDINGS = {"preview": ".png", "replay": ".png"}
@@ -88,6 +89,7 @@ def furnish():
         ("export", "a.obby"),
         ("solve", "a.obby", "-o", "route.json"),
         ("train", "a.obby", "--steps", 10 * ROLLOUT, "--out", "run"),
+        ("explore", "a.obby", "--steps", ROLLOUT, "--updates", 1, "--out", "explored"),
     ):
         assert run(*words)[0] == 0, words
 

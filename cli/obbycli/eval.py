@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from obbycli.destinations import check_destination
 from obbycli.options import (
     DeviceOption,
     JsonOption,
@@ -53,6 +54,9 @@ def eval_(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a run's policies: how often they win, and how much their paths differ."""
+    if trajectories:
+        check_destination(trajectories, [".jsonl"])
+
     from obbyrl.evaluation import evaluate, write_trajectories
 
     rebuilds = variants is not None or variant is not None

@@ -7,8 +7,10 @@ once.
 import typer
 
 from obbycli import check, demo, fmt, levels, lsp, new, solve, test, train
+from obbycli.adapt import adapt
 from obbycli.compile import compile_
 from obbycli.eval import eval_
+from obbycli.explore import explore
 from obbycli.export import export
 from obbycli.failures import Commands
 from obbycli.import_ import import_
@@ -38,6 +40,8 @@ app.command()(levels.levels)
 app.command()(lsp.lsp)
 app.command("compile")(compile_)
 app.command()(train.train)
+app.command()(explore)
+app.command()(adapt)
 app.command("eval")(eval_)
 app.command()(sweep)
 app.command()(report)

@@ -52,15 +52,14 @@ def run_overlay(folder: Path, scene: "Scene", _cancelled: Callable[[], bool]) ->
 
 
 def run_recording(
-    folder: Path, name: str | None, episodes: int, variant: int | None
+    folder: Path, name: str | None, episodes: int, variant: int | None, route: str | None
 ) -> "Recording":
     """Fresh episodes of a run's agent in its level of some name, or in its only one."""
     from obbydsl.recording import Recording, Take
     from obbyrl import evaluate
 
-    evaluations = evaluate(
-        folder, episodes=episodes, variants=None if variant is None else [variant]
-    )
+    variants = None if variant is None else [variant]
+    evaluations = evaluate(folder, episodes=episodes, variants=variants, route=route)
     played = _pick(evaluations, name, folder).episodes
     scene = played[0].scene
     takes = [

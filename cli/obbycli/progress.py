@@ -13,6 +13,8 @@ SECONDS_BETWEEN_LINES = 10.0
 
 
 def describe(progress: "Progress") -> str:
+    if progress.updates is not None:
+        return _describe_world_model(progress)
     speed = progress.steps / progress.seconds if progress.seconds else 0.0
     success = "n/a" if progress.success_rate is None else f"{progress.success_rate:.0%}"
     searched = (
@@ -24,6 +26,17 @@ def describe(progress: "Progress") -> str:
         f"{speed / 1e6:.2f} M steps/s, success {success}"
         + (f", starting {start:.0%} of the way along" if start else "")
     )
+
+
+def _describe_world_model(progress: "Progress") -> str:
+    words = [
+        f"{progress.steps:,} steps and {progress.updates:,} updates in {progress.seconds:.1f} s"
+    ]
+    if progress.explored_cells is not None:
+        words.append(f"{progress.explored_cells:,} cells")
+    if progress.success_rate is not None:
+        words.append(f"success {progress.success_rate:.0%}")
+    return ", ".join(words)
 
 
 def new_bars() -> Bars:
@@ -62,9 +75,9 @@ class TrainingDisplay:
     def show(self, progress: "Progress") -> None:
         if progress.policy != self._policy:
             self._policy, self._printed_at = progress.policy, progress.seconds
-            self._bars.reset(self._bar, total=progress.total_steps, description=progress.policy)
+            self._bars.reset(self._bar, total=progress.total, description=progress.policy)
         figures = describe(progress)
-        self._bars.update(self._bar, completed=progress.steps, figures=figures)
+        self._bars.update(self._bar, completed=progress.done, figures=figures)
         is_due = progress.seconds - self._printed_at >= SECONDS_BETWEEN_LINES
         if progress.finished or (is_due and not self._console.is_terminal):
             ending = " (reached its target)" if progress.reached_target else ""

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from obbycli import viewing
+from obbycli.destinations import check_destination
+from obbycli.eval import RouteOption
 from obbycli.overlays import run_recording
 from obbydsl.errors import UsageError
 
@@ -24,7 +26,7 @@ def replay(
         Path,
         typer.Argument(
             metavar="RECORDING_OR_RUN",
-            help="A file from `obby solve -o` or `obby play -o`, or a folder from `obby train`.",
+            help="A file from `obby solve -o` or `obby play -o`, or a run's folder.",
         ),
     ],
     out: Annotated[
@@ -39,6 +41,7 @@ def replay(
         typer.Option(min=1, max=1000, show_default=str(EPISODES), help="How many, from a run."),
     ] = None,
     variant: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of that level.")] = None,
+    route: RouteOption = None,
     size: viewing.SizeOption = None,
     camera: viewing.CameraOption = None,
     flat: viewing.MapOption = False,
@@ -47,10 +50,10 @@ def replay(
     """Watch a saved solution, a recorded play or a trained agent, in a window or as a video."""
     angles = viewing.parse_camera(camera)
     if out:
-        viewing.check_destination(out, SUFFIXES, source)
+        check_destination(out, SUFFIXES, source)
     elif flat:
         raise UsageError("--map is for files: add -o OUT.gif")
-    recording = _only(_recording(source, level, episodes, variant), take)
+    recording = _only(_recording(source, level, episodes, variant, route), take)
     if out is None:
         viewing.require_display("write a video instead, as with -o replay.gif")
         from obbydsl.view.playing import Screening
@@ -67,21 +70,23 @@ def replay(
 
 
 def _recording(
-    source: Path, level: str | None, episodes: int | None, variant: int | None
+    source: Path, level: str | None, episodes: int | None, variant: int | None, route: str | None
 ) -> "Recording":
     from obbydsl.lookup import bundled_suites, exists
     from obbydsl.recording import Recording
 
     if exists(source) and source.is_dir():
-        return run_recording(source, level, episodes or EPISODES, variant)
+        return run_recording(source, level, episodes or EPISODES, variant, route)
     bundled = {file.stem for suite in bundled_suites().values() for file in suite}
     if source.suffix.lower() == ".obby" or (str(source) in bundled and not exists(source)):
         raise UsageError(
             f"{source} is a level: record it first, with `obby solve {source} -o a.json`"
         )
     recording = Recording.load(source)
-    if (level, episodes, variant) != (None, None, None):
-        raise UsageError("--level, --episodes and --variant are for a run; --take picks a take")
+    if any(option is not None for option in (level, episodes, variant, route)):
+        raise UsageError(
+            "--level, --episodes, --route and --variant are for a run; a file has --take"
+        )
     return recording
 
 

@@ -86,6 +86,44 @@ def entropy(
     _conclude(out, results, findings.as_json(), summary_tables(findings), as_json)
 
 
+@app.command()
+def plan2explore(
+    quick: QuickOption = False,
+    out: OutOption = None,
+    seeds: SeedsOption = None,
+    steps: StepsOption = None,
+    episodes: EpisodesOption = 1000,
+    jobs: JobsOption = None,
+    device: DeviceOption = "auto",
+    gpu_share: GpuShareOption = 1.0,
+    ray: RayOption = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Zero-shot and few-shot tasks after Plan2Explore, against Dreamer and random exploration.
+
+    Run it again to go on: finished runs are skipped, and unfinished ones resume.
+    """
+    from obbyrl.report.seeds import Sampling
+    from obbyrl.reproduce.plan2explore import FULL, QUICK, plan_study
+    from obbyrl.reproduce.plan2explore_findings import measure_study, study_explorers
+    from obbyrl.reproduce.plan2explore_report import summary_tables, write_study
+    from obbyrl.sweep import Resources
+
+    resources = Resources(jobs, 1, device, gpu_share)
+    sampling = Sampling(episodes, device="auto" if ray else device)
+    out = out or Path("runs", "plan2explore-quick" if quick else "plan2explore")
+    plan = plan_study(out, replace(QUICK if quick else FULL, **_overrides(seeds, steps)))
+    if dry_run:
+        return print_plan([trial for stage in plan.stages() for trial in stage], as_json)
+    results = [each for stage in plan.stages() for each in train_trials(stage, out, resources, ray)]
+    with counting_runs() as watcher:
+        findings = measure_study(plan, sampling, watcher)
+        write_study(findings, study_explorers(plan, sampling), out / PAGE)
+    print_left_out(findings.left_out)
+    _conclude(out, results, findings.as_json(), summary_tables(findings), as_json)
+
+
 def _overrides(seeds: str | None, steps: str | None) -> dict[str, Any]:
     from obbyrl.parsing import parse_value
     from obbyrl.sweep.grid import parse_numbers

@@ -31,9 +31,9 @@ class SweepDisplay(Observer):
         if folder in self._training:
             bar, _ = self._training[folder]
         else:
-            bar = self._bars.add_task(self._name(folder), total=progress.total_steps, figures="")
+            bar = self._bars.add_task(self._name(folder), total=progress.total, figures="")
         self._training[folder] = (bar, describe(progress))
-        self._bars.update(bar, completed=progress.steps, figures=describe(progress))
+        self._bars.update(bar, completed=progress.done, figures=describe(progress))
 
     def ended(self, result: Result) -> None:
         bar, figures = self._training.pop(result.folder, (None, ""))

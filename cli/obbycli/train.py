@@ -65,7 +65,7 @@ def train(
         typer.Option("--plugin", metavar="FILE", help="Run a Python file that adds objectives."),
     ] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Go on with a run that was stopped.")
+        Path | None, typer.Option(metavar="DIR", help="Go on with any run that was stopped.")
     ] = None,
     assignments: SetOption = None,
     variant: VariantOption = 0,
@@ -83,7 +83,6 @@ def train(
 
     import obbyrl
     from obbyrl.parsing import parse_assignments, parse_value
-    from obbyrl.runs.folder import as_argument
 
     for plugin in plugins or ():
         obbyrl.load_plugin(plugin)
@@ -107,6 +106,12 @@ def train(
             threads=threads,
         )
     train_with_display(run, device=device, threads=threads, steps=count if resume else None)
+    print_next_step(run)
+
+
+def print_next_step(run: "Run") -> None:
+    from obbyrl.runs.folder import as_argument
+
     print(f"The run is in {run.folder}. Measure it with: obby eval {as_argument(run.folder)}")
 
 

@@ -104,7 +104,7 @@ def _add_targets(level: Any, parts: PartArrays, tables: Tables) -> None:
     beyond = np.zeros(len(checkpoints) + len(goals))
     onward = goals
     length = 0.0
-    for stage in reversed(range(len(checkpoints))):
+    for stage in reversed(range(len(checkpoints) if len(goals) else 0)):
         gaps = np.abs(parts.centre[onward] - parts.centre[checkpoints[stage]])
         gaps = np.maximum(gaps - parts.extent[onward], 0)
         # From a checkpoint's far side at worst, so that touching it is never a setback.

@@ -5,6 +5,7 @@ predict the mean of what follows, so noise is not mistaken for novelty (Sekar et
 """
 
 import itertools
+from functools import cache
 
 import torch
 
@@ -18,9 +19,12 @@ MAX_GRADIENT_NORM = 10.0
 def one_hot_actions(actions: torch.Tensor, dtype: torch.dtype = torch.float32) -> torch.Tensor:
     """(..., 15) for (..., 4) actions: the four heads side by side."""
     columns = actions.new_zeros((*actions.shape[:-1], ACTION_COLUMNS), dtype=dtype)
-    for head, first in enumerate(itertools.accumulate(ACTION_SIZES[:-1], initial=0)):
-        columns[..., first:].scatter_(-1, actions[..., head, None].long(), 1.0)
-    return columns
+    return columns.scatter_(-1, actions + _first_columns(actions.device), 1.0)
+
+
+@cache
+def _first_columns(device: torch.device) -> torch.Tensor:
+    return torch.tensor([0, *itertools.accumulate(ACTION_SIZES[:-1])], device=device)
 
 
 class Ensemble(Weights):

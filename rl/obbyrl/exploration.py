@@ -1,35 +1,27 @@
 """Which cells of a level, seen from above, training has been in, and from which step."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from obbyrl.ppo.trainer import Trainer
 
 CELL_SIZE = 2.0
 """In studs: the character's width."""
 
 
 class Exploration:
-    """Samples where every world is at the end of each rollout.
+    """The cells of some levels, by their numbers. A level with several variants has no one map."""
 
-    A level with several variants has no one map, so it is left out.
-    """
-
-    def __init__(self, trainer: Trainer) -> None:
-        self._trainer = trainer
-        mapped = [level for level, task in enumerate(trainer.tasks) if len(task.scenes) == 1]
-        self._visits = {level: np.zeros((2, 0), np.int64) for level in mapped}
+    def __init__(self, levels: Iterable[int]) -> None:
+        self._visits = {level: np.zeros((2, 0), np.int64) for level in levels}
         """Each level's cells, sorted, above the steps at which they were first seen."""
 
-    def record(self) -> None:
-        layout = self._trainer.layout
-        cells = _pack(self._trainer.simulator.outputs.position.numpy())
-        by_level = cells.reshape(layout.shards, layout.levels, -1)
+    def record(self, positions: NDArray[np.float32], step: int) -> None:
+        """Take in (shards, levels, rows, 3) positions."""
         for level, visits in self._visits.items():
-            self._visits[level] = _with_cells(visits, by_level[:, level], self._trainer.steps)
+            cells = _pack(positions[:, level].reshape(-1, 3))
+            self._visits[level] = _with_cells(visits, cells, step)
 
     def count(self, level: int) -> float | None:
         return float(self._visits[level].shape[1]) if level in self._visits else None

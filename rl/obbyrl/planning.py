@@ -27,12 +27,20 @@ def plan_run(
 ) -> Manifest:
     given = {family.key: settings_for(family, experiment, flags) for family in families}
     groups = {"shared": families} if shared else {family.key: [family] for family in families}
+    policies = [_plan_policy(key, group, given, device) for key, group in groups.items()]
+    return new_manifest(policies, params, device)
+
+
+def new_manifest(
+    policies: Sequence[PolicyRecord], params: Mapping[str, object], device: Any
+) -> Manifest:
     return Manifest(
+        algorithm="world_model" if policies[0].world_model else "ppo",
         created=datetime.now(UTC),
         software=software_versions(),
         device=f"{device} ({device.name})",
         params=dict(params),
-        policies=tuple(_plan_policy(key, group, given, device) for key, group in groups.items()),
+        policies=tuple(policies),
     )
 
 

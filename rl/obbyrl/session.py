@@ -1,17 +1,13 @@
 """Training one policy of a run: the loop, with its metrics, checkpoints and ways to stop."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
-from obbyrl.exploration import Exploration
 from obbyrl.interrupts import deferring_interrupts
-from obbyrl.ppo.state import load_state, save_state
-from obbyrl.ppo.target import SuccessTarget
-from obbyrl.ppo.trainer import Trainer
 from obbyrl.runs import Run
-from obbyrl.runs.checkpoints import Checkpoint, Status, read_checkpoint
+from obbyrl.runs.checkpoints import Checkpoint, read_checkpoint
 from obbyrl.runs.manifest import PolicyRecord
 from obbyrl.runs.metrics import MetricsLog
 
@@ -38,101 +34,90 @@ class Progress:
     """What the curriculum's search took, beside `steps`."""
     curriculum_start: float | None = None
     """The mean share of the routes that lies before the curriculum's frontier: 0 at the spawn."""
+    updates: int | None = None
+    """A world model's. They measure its progress, since it can learn with no steps."""
+    total_updates: int | None = None
+    explored_cells: int | None = None
+
+    @property
+    def done(self) -> int:
+        return self.steps if self.updates is None else self.updates
+
+    @property
+    def total(self) -> int:
+        return self.total_updates or self.total_steps
 
 
 Watcher = Callable[[Progress], None]
 
 
+class Learner(Protocol):
+    """An algorithm at work on one policy."""
+
+    seconds: float
+    """How long it has trained. It starts with what came before training; the session adds to it."""
+
+    @property
+    def iteration(self) -> int: ...
+
+    def iterate(self) -> None: ...
+
+    def metrics(self) -> Sequence[Mapping[str, float | None]]:
+        """For each of its levels."""
+
+    def checkpoint(self) -> Checkpoint: ...
+
+    def restore(self, checkpoint: Checkpoint) -> None: ...
+
+    def progress(self) -> Progress: ...
+
+
 class Session:
     """Goes on from the policy's newest checkpoint, if it has one."""
 
-    def __init__(self, run: Run, record: PolicyRecord, device: Any, threads: int | None) -> None:
+    def __init__(self, run: Run, record: PolicyRecord, learner: Learner) -> None:
         self._record = record
+        self._learner = learner
         self._checkpoints = run.checkpoints(record)
         self._checkpoints.sweep()
-        tasks = [run.task(record, level) for level in record.levels]
-        self._trainer = Trainer(tasks, record.settings, device=device, threads=threads)
-        self._target = SuccessTarget(self._trainer, record.sensors)
-        self._exploration = Exploration(self._trainer)
-        self._seconds = sum(guide.search_seconds for task in tasks for guide in task.guides)
-        self._search_steps = sum(task.search_steps for task in tasks)
-        self._reached_target = False
         if newest := self._checkpoints.newest():
-            self._restore(read_checkpoint(newest))
-        self._log = MetricsLog(run.policy_folder(record), self._trainer.steps)
-        self._saved_at = self._seconds
-
-    @property
-    def finished(self) -> bool:
-        return self._reached_target or self._trainer.steps >= self._trainer.total_steps
+            checkpoint = read_checkpoint(newest)
+            learner.restore(checkpoint)
+            learner.seconds = checkpoint.status.seconds
+        start = learner.progress()
+        self._log = MetricsLog(run.policy_folder(record), start.steps, start.updates)
+        self._saved_at = learner.seconds
 
     def run(self, watcher: Watcher) -> None:
-        began = time.perf_counter() - self._seconds
-        watcher(self._progress())
+        learner = self._learner
+        began = time.perf_counter() - learner.seconds
+        watcher(now := learner.progress())
         with deferring_interrupts() as interrupted:
             stopping = False
-            while not (self.finished or stopping):
-                before = self._trainer.steps
-                self._trainer.iterate()
-                self._exploration.record()
-                self._reached_target = self._target.is_reached()
-                self._seconds = time.perf_counter() - began
-                watcher(self._progress())
+            while not (now.finished or stopping):
+                learner.iterate()
+                learner.seconds = time.perf_counter() - began
+                before, now = now, learner.progress()
+                watcher(now)
                 stopping = interrupted.is_set()
-                self._keep_records(before, stopping)
+                self._keep_records(before, now, stopping)
 
-    def _keep_records(self, steps_before: int, stopping: bool) -> None:
-        steps, total = self._trainer.steps, self._trainer.total_steps
-        passed = steps * MILESTONES // total > steps_before * MILESTONES // total
-        done, milestone = self._trainer.iteration, self.finished or passed
-        spacing = 1 << (done // (2 * ROWS_PER_DOUBLING)).bit_length()
-        if milestone or done % spacing == 0:
-            self._write_metrics()
-        if milestone or stopping or self._seconds - self._saved_at >= SECONDS_BETWEEN_SAVES:
-            self._checkpoints.save(self._checkpoint(), milestone=milestone)
-            self._saved_at = self._seconds
+    def _keep_records(self, before: Progress, now: Progress, stopping: bool) -> None:
+        passed = now.done * MILESTONES // now.total > before.done * MILESTONES // now.total
+        iteration, milestone = self._learner.iteration, now.finished or passed
+        spacing = 1 << (iteration // (2 * ROWS_PER_DOUBLING)).bit_length()
+        begins_to_win = now.success_rate and not before.success_rate
+        if milestone or begins_to_win or iteration % spacing == 0:
+            self._write_metrics(now)
+        if milestone or stopping or now.seconds - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self._checkpoints.save(self._learner.checkpoint(), milestone=milestone)
+            self._saved_at = now.seconds
 
-    def _write_metrics(self) -> None:
-        steps = self._trainer.steps
-        levels = zip(self._record.levels, self._trainer.metrics(), strict=True)
+    def _write_metrics(self, now: Progress) -> None:
+        levels = zip(self._record.levels, self._learner.metrics(), strict=True)
         self._log.add(
             [
-                {"steps": steps, "level": level.key, "seconds": self._seconds, **metrics}
-                | {"explored_cells": self._exploration.count(number)}
-                for number, (level, metrics) in enumerate(levels)
+                {"steps": now.steps, "level": level.key, "seconds": now.seconds, **metrics}
+                for level, metrics in levels
             ]
-        )
-
-    def _checkpoint(self) -> Checkpoint:
-        status = Status(
-            steps=self._trainer.steps,
-            seconds=self._seconds,
-            reached_target=self._reached_target,
-            next_check=self._target.next_check,
-            precision=self._trainer.precision,
-            device=str(self._trainer.device),
-        )
-        return Checkpoint(status, save_state(self._trainer) | self._exploration.save())
-
-    def _restore(self, checkpoint: Checkpoint) -> None:
-        load_state(self._trainer, checkpoint.arrays, checkpoint.status.steps)
-        self._exploration.load(checkpoint.arrays)
-        self._seconds = checkpoint.status.seconds
-        self._reached_target = checkpoint.status.reached_target
-        self._target.next_check = checkpoint.status.next_check
-
-    def _progress(self) -> Progress:
-        trainer, curriculum = self._trainer, self._trainer.curriculum
-        rates = [trainer.recent.means(level)["success_rate"] for level in range(len(trainer.tasks))]
-        known = [rate for rate in rates if rate is not None]
-        return Progress(
-            policy=self._record.key,
-            steps=trainer.steps,
-            total_steps=trainer.total_steps,
-            seconds=self._seconds,
-            success_rate=sum(known) / len(rates) if known else None,
-            reached_target=self._reached_target,
-            finished=self.finished,
-            search_steps=self._search_steps,
-            curriculum_start=float(curriculum.shares_left().mean()) if curriculum else None,
         )

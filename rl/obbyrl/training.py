@@ -15,11 +15,13 @@ from obbyrl.incentives.following import complete_tracker
 from obbyrl.levels import Family, Targets, load_families
 from obbyrl.objectives import create_objective
 from obbyrl.planning import plan_run
+from obbyrl.ppo.learner import PPOLearner
 from obbyrl.runs import Run
 from obbyrl.runs.folder import check_vacant, unused_folder
 from obbyrl.runs.manifest import Manifest
 from obbyrl.session import Session, Watcher
 from obbyrl.settings import Experiment, check_settings, read_experiment
+from obbyrl.worldmodel.learner import WorldModelLearner
 
 
 def create_run(
@@ -84,7 +86,7 @@ def resume(
     """
     run = run if isinstance(run, Run) else Run.open(run)
     for policy in run.manifest.policies:
-        for level in policy.levels:
+        for level in () if policy.world_model else policy.levels:
             create_objective(level.objective, f"the level `{level.name}`")
     torch_device(resolve_device(device))  # A run cannot shrink again, so refuse before it grows.
     with run.locked():
@@ -92,7 +94,12 @@ def resume(
             run = _lengthened(run, check_settings({"steps": steps}, "settings")["steps"])
             run.write_manifest()
         for policy in run.manifest.policies:
-            Session(run, policy, device, threads).run(watcher)
+            learner = (
+                WorldModelLearner(run, policy, policy.world_model, device)
+                if policy.world_model
+                else PPOLearner(run, policy, device, threads)
+            )
+            Session(run, policy, learner).run(watcher)
     return run
 
 
@@ -104,7 +111,8 @@ def _lengthened(run: Run, steps: int) -> Run:
                 f"a run can only grow: `{policy.key}` has {policy.settings.steps:,} steps"
             )
         settings = policy.settings.model_copy(update={"steps": steps})
-        policies.append(policy.model_copy(update={"settings": settings}))
+        recipe = policy.world_model and policy.world_model.lengthened(steps)
+        policies.append(policy.model_copy(update={"settings": settings, "world_model": recipe}))
     return Run(run.folder, run.manifest.model_copy(update={"policies": tuple(policies)}))
 
 

@@ -34,19 +34,24 @@ class Weights:
         """Glorot's uniform matrices, from a generator on the CPU. Biases stay 0."""
         for name, part in self.named_weights().items():
             if name.endswith("weight"):
-                bound = math.sqrt(6 / sum(part.shape[-2:]))
+                bound = math.sqrt(6 / _fans(part.shape))
                 part.copy_(torch.empty(part.shape).uniform_(-bound, bound, generator=generator))
         self.refresh()
 
-    def gradient(self, loss: torch.Tensor) -> torch.Tensor:
+    def gradient(self, loss: torch.Tensor, keep_graph: bool = False) -> torch.Tensor:
         """Flat, and in float32."""
-        parts = torch.autograd.grad(loss, list(self.working.values()))
+        parts = torch.autograd.grad(loss, list(self.working.values()), retain_graph=keep_graph)
         return torch.cat([part.flatten() for part in parts]).float()
 
     def _split(self, flat: torch.Tensor) -> dict[str, torch.Tensor]:
         parts = torch.split(flat, [math.prod(shape) for shape in self._shapes.values()])
         named = zip(self._shapes.items(), parts, strict=True)
         return {name: part.view(shape) for (name, shape), part in named}
+
+
+def _fans(shape: Sequence[int]) -> int:
+    """The inputs and the outputs of one unit, of a convolution or of (stacked) matrices."""
+    return sum(shape[:2]) * math.prod(shape[2:]) if len(shape) == 4 else sum(shape[-2:])
 
 
 def layer_shapes(name: str, sizes: Sequence[int]) -> dict[str, tuple[int, ...]]:

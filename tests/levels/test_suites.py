@@ -10,7 +10,7 @@ from obbydsl.lookup import bundled_suites
 from obbydsl.scene.part import Shape
 from obbydsl.solve import check_expectations
 
-LEAST_LEVELS = {"starter": 6, "classic": 12, "routes": 5, "hard": 6, "procedural": 3}
+LEAST_LEVELS = {"starter": 6, "classic": 12, "routes": 5, "hard": 6, "procedural": 3, "explore": 2}
 LEVELS = [f"{suite}/{path.stem}" for suite, paths in bundled_suites().items() for path in paths]
 FAMILIES = [level for level in LEVELS if level.startswith("procedural/")]
 STEPS = {"route": 10_000_000, "routes": 10_000_000, "no_route": 1_000_000}

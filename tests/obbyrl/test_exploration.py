@@ -13,11 +13,12 @@ def test_each_levels_cells_are_those_of_its_own_worlds():
     families = [(stroll(),), (moved,), (stroll(), stroll())]
     tasks = [Task("level", scenes, ObjectiveChoice(name="bonus")) for scenes in families]
     trainer = Trainer(tasks, Training(**SMALL), device="cpu", threads=1)
-    exploration, expected = Exploration(trainer), {}
+    exploration, expected = Exploration([0, 1]), {}
     for _ in range(5):
         trainer.iterate()
-        exploration.record()
-        for x, _, z in trainer.simulator.outputs.position.numpy():
+        positions = trainer.simulator.outputs.position.numpy()
+        exploration.record(positions.reshape(trainer.layout.shards, 3, -1, 3), trainer.steps)
+        for x, _, z in positions:
             if x < -100:
                 centre = (2 * math.floor(x / 2) + 1, 2 * math.floor(z / 2) + 1)
                 expected.setdefault(centre, trainer.steps)

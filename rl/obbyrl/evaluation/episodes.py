@@ -105,10 +105,11 @@ class Player:
         arguments = (-1 - seed, clock, 0, 0, outputs, self._actions, *unused)
         sample = Launch(sample_actions, simulator.worlds, simulator.device, *arguments)
         self._actions.zero_()
-        act = actor.begin(self._scenes, simulator.worlds, seed)
+        act = actor.begin(simulator, seed)
         while len(running := torch.nonzero(self._outcome == Outcome.RUNNING.value)[:, 0]):
-            outputs.copy_(act(observation, self._actions))
-            sample()
+            if (chosen := act(observation, self._actions)) is not None:
+                outputs.copy_(chosen)
+                sample()
             simulator.step()
             clock += 1
             yield running, outputs[running, :LOGITS]

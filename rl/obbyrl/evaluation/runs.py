@@ -1,13 +1,14 @@
 """Evaluating the policies of a run."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from obbydsl.compile import ObservationLayout
 from obbydsl.errors import UsageError
+from obbydsl.scene import Scene
 from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation.actors import Actor, actor_of
 from obbyrl.evaluation.dtw import dtw_distance
@@ -20,6 +21,9 @@ from obbyrl.route_codes import RouteCodes
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.manifest import PolicyRecord
+from obbyrl.worldmodel.acting import AgentActor
+from obbyrl.worldmodel.storage import load_agent
+from obbyrl.worldmodel.tasks import parts_of, with_goals
 
 MAX_EPISODES = 20_000
 
@@ -35,6 +39,11 @@ def load_policy(
 ) -> tuple[Actor, int]:
     """A run's policy in float32, and the number of steps that it had trained for."""
     saved = read_checkpoint(run.checkpoints(record).find(checkpoint))
+    if record.world_model:
+        if route is not None:
+            raise UsageError("a policy that learned in a world model cannot be asked for a route")
+        agent = load_agent(run, record, record.world_model, saved, device)
+        return AgentActor(agent), saved.status.steps
     senses, settings = ObservationLayout(record.sensors).size, record.settings
     place = torch_device(resolve_device(device))
     codes = RouteCodes(guide for level in record.levels for guide in run.guides(record, level))
@@ -42,6 +51,17 @@ def load_policy(
     policy.load(saved.arrays)
     guides = (pair for level in record.levels for pair in run.task(record, level).guided_scenes())
     return actor_of(policy, guides, route), saved.status.steps
+
+
+def player_for(record: PolicyRecord, scenes: Sequence[Scene], episodes: int, device: Any) -> Player:
+    """Each variant gets at least one episode, in which the policy's own task is what wins."""
+    posed = [as_posed(record, scene) for scene in scenes]
+    return Player(posed, record.sensors, max(episodes, len(scenes)), device)
+
+
+def as_posed(record: PolicyRecord, scene: Scene) -> Scene:
+    task = record.world_model and record.world_model.final_task
+    return with_goals(scene, parts_of(task, scene)) if task else scene
 
 
 def evaluate(
@@ -81,8 +101,7 @@ def evaluate(
         if params or variants is not None:
             own = map(partial(run.rebuild, params=params or {}, variants=numbers), record.levels)
         for scenes in others or own:
-            player = Player(scenes, record.sensors, max(episodes, len(scenes)), device)
-            played = player.play(policy, seed)
+            played = player_for(record, scenes, episodes, device).play(policy, seed)
             evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw, searched))
     return evaluations
 

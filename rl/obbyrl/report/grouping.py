@@ -11,6 +11,7 @@ from obbydsl.scene import ObjectiveChoice
 from obbyrl.objectives.registry import BUILT_IN
 from obbyrl.report.seeds import Source
 from obbyrl.runs import Run
+from obbyrl.runs.manifest import PolicyRecord
 from obbyrl.sweep.conditions import (
     assignment,
     chosen_parameters,
@@ -35,6 +36,8 @@ class Group:
     """Its settings, params and the like."""
     digest: str
     finished: bool
+    kind: str
+    """Only the settings of runs of one kind can be compared."""
     sources: dict[int, Source] = field(default_factory=dict)
 
 
@@ -78,18 +81,27 @@ def _singles(run: Run, left_out: list[str]) -> Iterator[tuple[Source, str, Group
                 "variants": "..".join(map(str, sorted({min(variants), max(variants)}))),
                 "levels": len(policy.levels),
             }
-            group = Group(level.objective, traits, digests[level.key], is_finished(policy, status))
+            finished = is_finished(policy, status)
+            group = Group(level.objective, traits, digests[level.key], finished, _kind(policy))
             yield Source(run, policy, level), condition(policy, digests), group
+
+
+def _kind(policy: PolicyRecord) -> str:
+    if policy.world_model is None:
+        return "ppo"
+    return "adaptation" if policy.world_model.adaptation else "explorer"
 
 
 def label_groups(groups: Sequence[Group]) -> list[str]:
     """Each one's objective, and its values of whatever differs among them."""
     varied = _varied([group.traits for group in groups])
     layouts = list(dict.fromkeys(group.digest for group in groups))
-    is_explained = any(name == "variants" or name.startswith("param ") for name in varied)
+    is_explained = any(map(_is_of_the_level, varied))
     labels: list[str] = []
     for group in groups:
-        traits = [(name, group.traits[name]) for name in varied if name in group.traits]
+        own = _varied([other.traits for other in groups if other.kind == group.kind])
+        shown = [name for name in varied if name in own or _is_of_the_level(name)]
+        traits = [(name, group.traits[name]) for name in shown if name in group.traits]
         words = [_objective_label(group, groups), *(assignment(*trait) for trait in traits)]
         if len(layouts) > 1 and not is_explained:
             words.append(f"layout {layouts.index(group.digest) + 1}")
@@ -100,6 +112,10 @@ def label_groups(groups: Sequence[Group]) -> list[str]:
         f"{label} #{labels[: place + 1].count(label)}" if labels.count(label) > 1 else label
         for place, label in enumerate(labels)
     ]
+
+
+def _is_of_the_level(trait: str) -> bool:
+    return trait == "variants" or trait.startswith("param ")
 
 
 def _objective_label(group: Group, groups: Sequence[Group]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, NullLocator
+from numpy.typing import NDArray
 
 from obbydsl.scene import Scene
 from obbydsl.view import draw_map
@@ -40,12 +42,12 @@ def training_paths(configurations: Configurations) -> Figure | None:
     )
     if not last:
         return None
-    figure, grid = _maps(configurations, 0.55)
+    figure, grid = panels(configurations, 0.55)
     scale = Normalize(0, last)
     for axes, each in zip(grid, configurations, strict=True):
         paths = each.portrait.early_paths
         colors = colormaps[COLORMAP](scale([steps for _, steps in paths]))
-        _draw_paths(axes, [path for path, _ in paths], list(colors))
+        draw_paths(axes, [path for path, _ in paths], list(colors))
     _add_scale(figure, grid, scale, "Steps trained")
     return figure
 
@@ -60,10 +62,10 @@ def final_paths(configurations: Configurations) -> Figure:
     if None in taken:
         key["did not reach the goal"] = colors[None] = FAILED
     lines = sum(label.count("\n") + 1 for label in key)
-    figure, grid = _maps(configurations, 0.08 * lines + 0.2)
+    figure, grid = panels(configurations, 0.08 * lines + 0.2)
     for axes, each in zip(grid, configurations, strict=True):
         paths = sorted(each.portrait.final_paths, key=lambda path: path[1] is not None)
-        _draw_paths(axes, [path for path, _ in paths], [colors.get(way, RARER) for _, way in paths])
+        draw_paths(axes, [path for path, _ in paths], [colors.get(way, RARER) for _, way in paths])
     handles = [Line2D([], [], color=color) for color in key.values()]
     figure.legend(
         handles, list(key), loc="outside lower center", ncols=int(figure.get_figwidth() // 3.2) or 1
@@ -77,18 +79,26 @@ def explored_cells(configurations: Configurations) -> Figure | None:
     ]
     if not mapped:
         return None
-    places, steps = np.hsplit(np.vstack([cells for _, cells in mapped]), [2])
-    figure, grid = _maps([each for each, _ in mapped], 0.55, places)
+    steps = np.concatenate([cells[:, 2] for _, cells in mapped])
     scale = LogNorm(steps.min(), max(steps.max(), 10 * steps.min()))
+    return cell_maps(mapped, scale, "Step of the first visit")
+
+
+def cell_maps(
+    mapped: Sequence[tuple[Configuration, NDArray[Any]]], scale: Normalize, title: str
+) -> Figure:
+    """From (cells, 3) centres in X and Z, and values."""
+    places = np.vstack([cells[:, :2] for _, cells in mapped])
+    figure, grid = panels([each for each, _ in mapped], 0.55, places)
     for axes, (_, cells) in zip(grid, mapped, strict=True):
         squares = PolyCollection(list(cells[:, None, :2] + CORNERS), array=cells[:, 2], norm=scale)
         squares.set(cmap=COLORMAP, linewidth=0, alpha=0.7, antialiased=False, zorder=2)
         axes.add_collection(squares, autolim=False)
-    _add_scale(figure, grid, scale, "Step of the first visit")
+    _add_scale(figure, grid, scale, title)
     return figure
 
 
-def _maps(
+def panels(
     configurations: Configurations, margin: float, also_shown: Numbers = NOWHERE
 ) -> tuple[Figure, list[Axes]]:
     """Panels are sized for the level's shape: many to a row for a long course, few for a wide."""
@@ -112,7 +122,7 @@ def _frame(scene: Scene, also_shown: Numbers) -> Numbers:
     return np.array([points.min(axis=0) - border, points.max(axis=0) + border])
 
 
-def _draw_paths(axes: Axes, paths: Sequence[Path3D], colors: Sequence[object]) -> None:
+def draw_paths(axes: Axes, paths: Sequence[Path3D], colors: Sequence[object]) -> None:
     veil = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=1.5)
     axes.add_artist(veil).set(color="white", alpha=VEIL, linewidth=0)
     lines = LineCollection([path[:, ::2] for path in paths], linewidths=0.5, zorder=2)
@@ -127,6 +137,6 @@ def _add_scale(figure: Figure, grid: list[Axes], scale: Normalize, title: str) -
     bar.set_label(title)
     if isinstance(scale, LogNorm):
         bar.ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    bar.ax.xaxis.set_major_formatter(style.step_ticks())
+    bar.ax.xaxis.set_major_formatter(style.step_ticks() if (scale.vmax or 0) >= 1 else "{x:g}")
     bar.ax.xaxis.set_minor_locator(NullLocator())
     bar.ax.spines[:].set_visible(False)

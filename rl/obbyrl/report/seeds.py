@@ -1,7 +1,7 @@
 """One run's part in a report: what its policy learned of one level."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,7 @@ from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
 from obbyrl.evaluation.actors import Actor
 from obbyrl.evaluation.dtw import dtw_distance
-from obbyrl.evaluation.episodes import Player
-from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
+from obbyrl.evaluation.runs import MAX_EPISODES, as_posed, load_policy, player_for
 from obbyrl.evaluation.summary import routes_of
 from obbyrl.exploration import explored_cells
 from obbyrl.hardware import torch_device
@@ -24,6 +23,9 @@ from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.manifest import LevelRecord, PolicyRecord
 from obbyrl.runs.metrics import Row, read_metrics
+from obbyrl.worldmodel.acting import AgentActor
+from obbyrl.worldmodel.inspection import Rollouts, compare_rollouts, map_disagreement
+from obbyrl.worldmodel.storage import load_replay
 
 ENTROPY_EDGES = np.linspace(0, MAX_ENTROPY, 31)
 PATHS_PER_CHECKPOINT = 5
@@ -86,13 +88,15 @@ class Portrait:
     """From the last, with the route of each that succeeded."""
     cells: Numbers | None
     """As `explored_cells` gives them."""
+    disagreement: NDArray[np.float32] | None = None
+    rollouts: Rollouts | None = None
+    """These two are of a world model that explored."""
 
 
 def measure_seed(source: Source, sampling: Sampling) -> Seed:
     run, record, level = source.run, source.policy, source.level
     policy, steps = load_policy(run, record, device=sampling.device)
-    scenes = run.scenes(level)
-    player = Player(scenes, record.sensors, max(sampling.episodes, len(scenes)), sampling.device)
+    player = player_for(record, run.scenes(level), sampling.episodes, sampling.device)
     episodes = player.play(policy, sampling.seed)
     searched = run.search_steps(record)
     evaluation = Evaluation(level.name, record.key, steps, episodes, sampling.dtw, searched)
@@ -138,17 +142,21 @@ def early_policies(
 def take_portrait(source: Source, sampling: Sampling, left_out: list[str]) -> Portrait:
     run, record = source.run, source.policy
     checkpoints, scene = run.checkpoints(record), run.scenes(source.level)[0]
-    few = Player([scene], record.sensors, PATHS_PER_CHECKPOINT, sampling.device)
+    few = player_for(record, [scene], PATHS_PER_CHECKPOINT, sampling.device)
     early = []
     for policy, steps, seed in early_policies(source, sampling, left_out):
         early += [(episode.positions, steps) for episode in few.play(policy, seed)]
     policy, _ = load_policy(run, record, device=sampling.device)
-    final = Player([scene], record.sensors, FINAL_PATHS, sampling.device).play(
-        policy, sampling.seed
-    )
+    final = player_for(record, [scene], FINAL_PATHS, sampling.device).play(policy, sampling.seed)
     arrays = read_checkpoint(checkpoints.find(None)).arrays
     cells = explored_cells(arrays, record.levels.index(source.level))
-    return Portrait(scene, source.seed, early, _with_routes(final), cells)
+    portrait = Portrait(as_posed(record, scene), source.seed, early, _with_routes(final), cells)
+    if isinstance(policy, AgentActor) and cells is not None:
+        agent = policy.agent
+        replay = load_replay(run, record, arrays, agent.generator.device)
+        disagreement, rollouts = map_disagreement(agent, replay), compare_rollouts(agent, replay)
+        return replace(portrait, disagreement=disagreement, rollouts=rollouts)
+    return portrait
 
 
 def _with_routes(episodes: Sequence[Episode]) -> list[tuple[Path3D, str | None]]:

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from obbydsl.files import replacing, write_text
 from obbyrl.exploration import CELL_SIZE
-from obbyrl.report import charts, maps, measures, seeds, style
+from obbyrl.report import charts, maps, measures, seeds, style, world_models
 from obbyrl.report.sections import Chart, Section, Table, measures_table
 from obbyrl.report.study import Comparison, Configuration, Study
 from obbyrl.sweep.conditions import assignment
@@ -33,6 +33,9 @@ FIGURES: dict[str, Callable[[Sequence[Configuration]], Figure | None]] = {
     "final-paths": maps.final_paths,
     "exploration": charts.exploration,
     "cells": maps.explored_cells,
+    "disagreement": world_models.disagreement,
+    "imagined-paths": world_models.imagined_paths,
+    "imagined-images": world_models.imagined_images,
 }
 
 

@@ -26,9 +26,11 @@ class Status(Frozen):
     version: Literal[1] = 1
     steps: int
     seconds: float
-    reached_target: bool
+    updates: int | None = None
+    """A world model's."""
+    reached_target: bool = False
     """Whether it stopped because of `stop_at`."""
-    next_check: int
+    next_check: int = 0
     """The step before which `stop_at` is not checked again."""
     precision: str
     device: str
@@ -68,11 +70,11 @@ class Checkpoints:
         return milestones[number - 1]
 
     def save(self, checkpoint: Checkpoint, *, milestone: bool) -> None:
-        status = checkpoint.status.model_dump_json()
-        metadata = {"status": status, "sha256": _checksum(checkpoint.arrays, status)}
-        data = safetensors.numpy.save(checkpoint.arrays, metadata)
+        status = checkpoint.status
+        data = pack_arrays(checkpoint.arrays, status.model_dump_json(exclude_none=True))
+        moment = "-".join(f"{n:014}" for n in (status.steps, status.updates) if n is not None)
         # The milestone goes first: a run that is resumed from the latest would not come back to it.
-        names = [f"step-{checkpoint.status.steps:014}.safetensors"] if milestone else []
+        names = [f"step-{moment}.safetensors"] if milestone else []
         for name in [*names, LATEST]:
             write_durably(self.folder / name, data)
 
@@ -90,17 +92,31 @@ def write_durably(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
+def pack_arrays(arrays: Arrays, status: str = "") -> bytes:
+    return safetensors.numpy.save(arrays, {"status": status, "sha256": _checksum(arrays, status)})
+
+
+def unpack_arrays(path: Path) -> tuple[Arrays, str]:
+    """The arguments of `pack_arrays`. A damaged file raises ValueError."""
     try:
         with safe_open(path, framework="numpy") as file:
             metadata = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if metadata.get("sha256") != _checksum(arrays, metadata.get("status", "")):
-            raise ValueError("its checksum does not match")
-        return Checkpoint(Status.model_validate_json(metadata["status"]), arrays)
     except OSError as error:
         raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
-    except (SafetensorError, ValueError, TypeError) as error:
+    except (SafetensorError, TypeError) as error:
+        raise ValueError(error) from error
+    status = metadata.get("status", "")
+    if metadata.get("sha256") != _checksum(arrays, status):
+        raise ValueError("its checksum does not match")
+    return arrays, status
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    try:
+        arrays, status = unpack_arrays(path)
+        return Checkpoint(Status.model_validate_json(status), arrays)
+    except ValueError as error:
         raise ObbyError(
             f"the checkpoint {path} is damaged ({error}); delete it to use the one before"
         ) from error

@@ -6,6 +6,8 @@ levels/KEY/guides.jsonl        the routes that search found through each
 levels/KEY/sources/
 policies/KEY/metrics.csv       and TensorBoard's events
 policies/KEY/checkpoints/
+policies/KEY/replay/           a world model's experience
+source/                        the last checkpoint and the replay that an adaptation starts from
 """
 
 import itertools
@@ -37,6 +39,7 @@ from obbyrl.runs.manifest import FORMAT, LevelRecord, Manifest, PolicyRecord
 MANIFEST = "run.json"
 SCENES = "scenes.jsonl"
 GUIDES = "guides.jsonl"
+SOURCE = "source"
 LOCK = ".lock"
 UNDER_WAY = ".partial-run"
 """Marks a folder whose run is being created, so that what a killed process left can be cleared."""
@@ -50,8 +53,14 @@ class Run:
     manifest: Manifest
 
     @classmethod
-    def create(cls, folder: Path, manifest: Manifest, families: Sequence[Family]) -> Self:
-        """Start a run in a folder that is new or empty."""
+    def create(
+        cls,
+        folder: Path,
+        manifest: Manifest,
+        families: Sequence[Family],
+        inherited: Sequence[Path] = (),
+    ) -> Self:
+        """Start a run in a folder that is new or empty. `inherited` files go into `source`."""
         run = cls(folder, manifest)
         with _writing(folder):
             check_vacant(folder)
@@ -59,7 +68,10 @@ class Run:
             with run.locked():
                 check_vacant(folder)
                 (folder / UNDER_WAY).touch()
-                shutil.rmtree(folder / "levels", ignore_errors=True)
+                for name in ("levels", SOURCE):
+                    shutil.rmtree(folder / name, ignore_errors=True)
+                for path in inherited:
+                    _inherit(path, folder / SOURCE)
                 for family in families:
                     _write_family(folder / "levels" / family.key, family)
                 run.write_manifest()
@@ -87,6 +99,13 @@ class Run:
     def scenes(self, level: LevelRecord) -> tuple[Scene, ...]:
         """A level's variants, exactly as they were trained on."""
         return _read_lines(self.folder / "levels" / level.key / SCENES, Scene)
+
+    def family(self, level: LevelRecord) -> Family:
+        """A level with its saved sources, to start another run from."""
+        path = self.folder / "levels" / level.key / (level.source or "")
+        return Family(
+            level.key, self.scenes(level), open_level(path).sources if level.source else {}
+        )
 
     def guides(self, policy: PolicyRecord, level: LevelRecord) -> tuple[Guide, ...]:
         """The routes that were found through each of a level's variants, if it was searched."""
@@ -143,7 +162,7 @@ def is_vacant(folder: Path) -> bool:
     with _writing(folder):
         names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if UNDER_WAY in names:
-        names = {name for name in names if not name.startswith(".partial-")} - {"levels"}
+        names = {name for name in names if not name.startswith(".partial-")} - {"levels", SOURCE}
     return names <= {LOCK}
 
 
@@ -176,6 +195,15 @@ def _write_family(folder: Path, family: Family) -> None:
             write_text(folder / name, "".join(each.model_dump_json() + "\n" for each in models))
     for path, place in family.source_places().items():
         write_text(folder / place, family.sources[path])
+
+
+def _inherit(path: Path, folder: Path) -> None:
+    """A run's files are replaced but never changed, so a hard link is as good as a copy."""
+    folder.mkdir(exist_ok=True)
+    try:
+        os.link(path, folder / path.name)
+    except OSError:
+        shutil.copyfile(path, folder / path.name)
 
 
 def _read_lines(path: Path, model: type[Model]) -> tuple[Model, ...]:

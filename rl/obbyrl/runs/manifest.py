@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 
 from obbydsl.scene import ObjectiveChoice, Sensors, Training
 from obbydsl.scene.base import Frozen
+from obbyrl.worldmodel.settings import Recipe
 
 FORMAT = 1
 
@@ -40,11 +41,13 @@ class PolicyRecord(Frozen):
     levels: tuple[LevelRecord, ...] = Field(min_length=1)
     precision: Literal["fp32", "bf16"]
     """What training began with. Each checkpoint records its own."""
+    world_model: Recipe | None = None
+    """For a policy that learns in one. `settings` then repeats its steps, seed and precision."""
 
 
 class Manifest(Frozen):
     version: Literal[1] = 1
-    algorithm: Literal["ppo"] = "ppo"
+    algorithm: Literal["ppo", "world_model"] = "ppo"
     created: datetime
     software: dict[str, str]
     device: str

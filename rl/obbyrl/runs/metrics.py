@@ -35,9 +35,10 @@ def read_metrics(folder: Path) -> list[Row]:
 class MetricsLog:
     """Appends to both files, having dropped what lies past the step that training goes on from."""
 
-    def __init__(self, folder: Path, steps: int) -> None:
+    def __init__(self, folder: Path, steps: int, updates: int | None = None) -> None:
         self._folder = folder
-        kept = [row for row in read_metrics(folder) if float(row.get("steps") or 0) <= steps]
+        now = steps if updates is None else updates
+        kept = [row for row in read_metrics(folder) if _moment(row) <= now]
         self._columns = list(kept[0]) if kept else []
         write_text(folder / TABLE, self._as_csv(kept, header=True) if kept else "")
         write_text(folder / EVENTS, "")
@@ -66,13 +67,18 @@ class MetricsLog:
             raise ObbyError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def _moment(row: Row) -> int:
+    """A world model's time is counted in updates, and any other's in steps."""
+    return int(row.get("updates") or row.get("steps") or 0)
+
+
 def _as_events(rows: Sequence[Row], header: bool) -> bytes:
     data = io.BytesIO()
     writer = RecordWriter(data)
     if header:
         writer.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
     for row in rows:
-        event = Event(wall_time=time.time(), step=int(row.get("steps") or 0))
+        event = Event(wall_time=time.time(), step=_moment(row))
         for name, value in row.items():
             if isinstance(value, float):
                 event.summary.value.add(tag=f"{name}/{row.get('level')}", simple_value=value)
@@ -87,4 +93,4 @@ def _format(value: str | float | None) -> str | float | None:
 def _parse(name: str, cell: str | None) -> str | float | None:
     if name == "level" or not cell:
         return cell or None
-    return int(cell) if name == "steps" else float(cell)
+    return int(cell) if name in ("steps", "updates") else float(cell)

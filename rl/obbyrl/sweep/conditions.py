@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -35,6 +36,8 @@ def saved_digests(run: Run, policy: PolicyRecord) -> dict[str, str]:
 
 
 def other_settings(policy: PolicyRecord) -> dict[str, object]:
+    if policy.world_model:
+        return policy.world_model.traits()
     return {name: value for name, value in policy.settings if name not in ("objective", "seed")}
 
 
@@ -52,7 +55,7 @@ def assignment(name: str, value: object) -> str:
         case str():
             return f"{name}={value}"
         case float() if value.is_integer():
-            return f"{name}={value:g}"
+            return f"{name}={value:.15g}"
         case int() if name == "steps" and value % 100_000 == 0:
             return f"{name}={value / 1e6:.10g}M"
     return f"{name}={json.dumps(value, separators=(',', ':'), default=str)}"
@@ -64,17 +67,22 @@ def newest_status(run: Run, policy: PolicyRecord) -> Status | None:
 
 
 def is_finished(policy: PolicyRecord, status: Status | None) -> bool:
-    return status is not None and (status.reached_target or status.steps >= policy.settings.steps)
+    if status is None:
+        return False
+    if policy.world_model:
+        return (status.updates or 0) >= policy.world_model.total_updates
+    return status.reached_target or status.steps >= policy.settings.steps
 
 
 def run_folders(folder: Path) -> list[Path]:
-    """The folder itself if it is a run, or else the runs anywhere under it."""
+    """The folder itself if it is a run, or else the runs in all the open folders under it."""
     try:
         if (folder / MANIFEST).exists():
             return [folder]
         inside = [path for path in sorted(folder.iterdir()) if path.is_dir()]
     except OSError as error:
         raise ObbyError(f"cannot read {folder}: {error.strerror or error}") from error
+    inside = [path for path in inside if os.access(path, os.R_OK | os.X_OK)]
     searched = [path for path in inside if not (path.name[0] == "." or path.is_symlink())]
     linked = [path for path in inside if path.is_symlink() and (path / MANIFEST).exists()]
     return [run for path in searched for run in run_folders(path)] + linked

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Literal
 
 from obbydsl.errors import ObbyError
-from obbyrl.runs import Run
 from obbyrl.runs.folder import is_vacant
 from obbyrl.session import Progress
 from obbyrl.sweep.conditions import is_finished, newest_status
@@ -59,9 +58,7 @@ def state_of(trial: Trial) -> Literal["new", "unfinished", "finished"]:
     if is_vacant(trial.folder):
         return "new"
     with suppress(ObbyError):  # Training it will name the fault.
-        if is_finished(
-            trial.policy, newest_status(Run(trial.folder, trial.manifest), trial.policy)
-        ):
+        if is_finished(trial.policy, newest_status(trial.open(), trial.policy)):
             return "finished"
     return "unfinished"
 

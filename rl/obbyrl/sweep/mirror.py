@@ -6,6 +6,8 @@ from pathlib import Path
 from obbydsl.errors import ObbyError
 from obbyrl.runs.checkpoints import LATEST, write_durably
 
+CHECKPOINTS = "checkpoints/*.safetensors"
+
 Files = dict[str, bytes]
 """By their paths within the run."""
 
@@ -13,8 +15,8 @@ Files = dict[str, bytes]
 class Mirror:
     """One side's copy, which may be in training while it is read.
 
-    The latest checkpoint is read first and written last, so a copy never lacks the metrics or
-    the milestones that came before it.
+    The latest checkpoint is read first and written last, so a copy never lacks the metrics, the
+    replay or the milestones that came before it.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -27,7 +29,7 @@ class Mirror:
             files = self._changed(self.folder.rglob(LATEST))
             files |= self._changed(self.folder.rglob("step-*"))
             others = self.folder.rglob("[!.]*")
-            return files | self._changed(each for each in others if each.suffix != ".safetensors")
+            return files | self._changed(each for each in others if not each.match(CHECKPOINTS))
         except OSError as error:
             raise ObbyError(f"cannot read {self.folder}: {error.strerror or error}") from error
 

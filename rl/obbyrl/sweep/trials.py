@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from obbyrl.sweep.conditions import (
     scenes_digest,
 )
 from obbyrl.sweep.grid import Grid, check_run_count, combinations
+from obbyrl.worldmodel.storage import legacy
 
 MAX_NAME_LENGTH = 100
 
@@ -44,15 +45,26 @@ class Trial:
     folder: Path
     manifest: Manifest
     families: Sequence[Family]
+    source: Path | None = None
+    """The run that it adapts, which must have finished before this one is opened."""
 
     @property
     def policy(self) -> PolicyRecord:
         return self.manifest.policies[0]
 
+    @property
+    def identity(self) -> Identity:
+        digests = {family.key: scenes_digest(family.scenes) for family in self.families}
+        return condition(self.policy, digests), self.policy.settings.seed
+
     def open(self) -> Run:
         if is_vacant(self.folder):
-            return Run.create(self.folder, self.manifest, self.families)
-        return Run.open(self.folder)
+            inherited = legacy(Run.open(self.source)) if self.source else ()
+            return Run.create(self.folder, self.manifest, self.families, inherited)
+        run = Run.open(self.folder)
+        if _saved_identity(run) != self.identity:
+            raise ObbyError(f"{self.folder} holds a run with other levels or settings")
+        return run
 
 
 def plan_sweep(grid: Grid, out: Path) -> list[Trial]:
@@ -62,8 +74,13 @@ def plan_sweep(grid: Grid, out: Path) -> list[Trial]:
     """
     if not grid.levels:
         raise UsageError("name a level or a suite to sweep over")
+    return place_trials(_trials(grid), out)
+
+
+def place_trials(planned: Iterable[tuple[Identity, Trial]], out: Path) -> list[Trial]:
+    """Move each distinct trial from the folder that it prefers to one of its own, within `out`."""
     wanted: dict[Identity, Trial] = {}
-    for identity, trial in _trials(grid):
+    for identity, trial in planned:
         wanted.setdefault(identity, trial)
     folders = _Folders(out)
     trials = [replace(each, folder=folders.find(key, each.folder)) for key, each in wanted.items()]
@@ -110,6 +127,7 @@ class _Folders:
         self._out = out
         self._runs = dict(_saved_runs(out))
         self._homes = {key: folder.parent for (key, _), folder in self._runs.items()}
+        self._given: set[Path] = set()
         self._taken = {str(home).lower() for home in self._homes.values()}
 
     def find(self, identity: Identity, preferred: Path) -> Path:
@@ -120,7 +138,10 @@ class _Folders:
             homes = _numbered(self._out / preferred.parent)
             self._homes[key] = next(home for home in homes if str(home).lower() not in self._taken)
             self._taken.add(str(self._homes[key]).lower())
-        return next(filter(is_vacant, _numbered(self._homes[key] / preferred.name)))
+        folders = _numbered(self._homes[key] / preferred.name)
+        folder = next(each for each in folders if each not in self._given and is_vacant(each))
+        self._given.add(folder)
+        return folder
 
 
 def _numbered(path: Path) -> Iterator[Path]:
@@ -129,15 +150,18 @@ def _numbered(path: Path) -> Iterator[Path]:
         yield path.with_name(f"{path.name}+{number}")
 
 
+def _saved_identity(run: Run) -> Identity | None:
+    policy, *others = run.manifest.policies
+    return None if others else (condition(policy, saved_digests(run, policy)), policy.settings.seed)
+
+
 def _saved_runs(out: Path) -> Iterator[tuple[Identity, Path]]:
     folders = run_folders(out) if os.path.lexists(out) else []
     if folders == [out]:
         raise UsageError(f"{out} is a run: a sweep needs a folder of its own")
     for folder in folders:
         try:
-            run = Run.open(folder)
-            policy, *others = run.manifest.policies
-            if not others:
-                yield (condition(policy, saved_digests(run, policy)), policy.settings.seed), folder
+            if identity := _saved_identity(Run.open(folder)):
+                yield identity, folder
         except ObbyError as error:
             logger.warning("Passing over a run: %s", error)

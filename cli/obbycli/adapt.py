@@ -1,0 +1,33 @@
+"""`obby adapt`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from obbycli.explore import OthersOption, SeedOption, UpdatesOption, given_settings
+from obbycli.options import DeviceOption
+from obbycli.train import OutOption, print_next_step, train_with_display
+
+
+def adapt(
+    source: Annotated[Path, typer.Argument(metavar="RUN", help="A folder from `obby explore`.")],
+    task: Annotated[
+        str, typer.Option(metavar="PART", help="What to reach: goal, or a part's name.")
+    ] = "goal",
+    shots: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Real episodes of the task to add.")
+    ] = 0,
+    updates: UpdatesOption = None,
+    seed: SeedOption = None,
+    out: OutOption = None,
+    others: OthersOption = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Learn a task in the world model of an explored level, with no more simulator steps."""
+    from obbyrl.worldmodel.starting import create_adaptation
+
+    settings = given_settings(others, updates=updates, seed=seed)
+    run = create_adaptation(source, task, out, shots=shots, settings=settings, device=device)
+    train_with_display(run, device=device)
+    print_next_step(run)
