@@ -157,23 +157,30 @@ def _is_option(param):
     return param.opts[0].startswith("-")
 
 
-def files():
-    found = (path for path in Path().rglob("*") if not path.is_symlink() and path.is_file())
-    return {path: path.read_bytes() for path in found}
+def _stamps(folder="."):
+    """Each path under a folder, after those inside it. A file's stamp changes with any write."""
+    stamps = {}
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            stamps |= {**_stamps(entry.path), entry.path: "folder"}
+        else:
+            status = entry.stat(follow_symlinks=False)
+            stamps[entry.path] = status.st_ino, status.st_size, status.st_mtime_ns
+    return stamps
 
 
 def fault_of(words, is_refused):
     """Run a command line, say what is wrong with the way that it ends, and tidy up after it."""
-    before, entries = files(), set(Path().rglob("*"))
+    before = _stamps()
     status, output, errors = run(*words)
-    after = files()
-    for path in sorted(set(Path().rglob("*")) - entries, reverse=True):
+    after = _stamps()
+    for path in (Path(each) for each in after if each not in before):
         path.rmdir() if path.is_dir() else path.unlink()
     if status not in (0, 1, 2):
         return status
     if lost := [path for path in before if after.get(path) != before[path]]:
         return f"changed {lost}"
-    if partial := [path for path in after if ".partial" in path.name]:
+    if partial := [path for path in after if ".partial" in path]:
         return f"left {partial}"
     if is_refused and not status:
         return "was accepted"

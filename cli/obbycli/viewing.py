@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from obbycli.destinations import check_destination as check_destination
 from obbydsl.errors import ObbyError, UsageError
 
 if TYPE_CHECKING:
