@@ -11,6 +11,7 @@ from obbydsl.syntax.parser import parse
 
 BUNDLED = Path(import_module("obbydsl.levels").__path__[0])
 STANDARD_LIBRARY = BUNDLED / "std"
+_FOLDERS_OF_A_RUN = frozenset(("sources", "std", "policies"))
 
 
 def bundled_suites() -> dict[str, list[Path]]:
@@ -93,9 +94,17 @@ def _files_in(folder: Path, libraries: bool) -> list[Path]:
     paths = [
         path
         for path in sorted(folder.rglob("*.[oO][bB][bB][yY]"))
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+        if path.is_file() and not _is_put_away(path.relative_to(folder), folder)
     ]
     return [path for path in paths if libraries or not _is_library(path)]
+
+
+def _is_put_away(path: Path, folder: Path) -> bool:
+    """Hidden, or among a training run's files, which `obby fmt .` above all must leave alone."""
+    if any(part[0] == "." for part in path.parts):
+        return True
+    is_like_a_runs = not _FOLDERS_OF_A_RUN.isdisjoint(path.parts)
+    return is_like_a_runs and any((folder / each / "run.json").exists() for each in path.parents)
 
 
 def _is_library(path: Path) -> bool:

@@ -1,5 +1,7 @@
 """No bad input gives a traceback, loses a file, or leaves `--json` without its JSON."""
 
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,16 @@ def test_a_place_given_as_a_level_is_sent_to_import(furnished):
     status, _, errors = bad_inputs.run("solve", "a.rbxlx")
     assert status == 2
     assert "`obby import`" in errors
+
+
+@pytest.mark.parametrize("command", ["check", "fmt", "test"])
+def test_the_files_of_a_run_are_not_among_a_folders_levels(furnished, tmp_path, command):
+    shutil.copytree("run", tmp_path / "runs" / "a")
+    (tmp_path / "sources").mkdir()
+    (tmp_path / "sources" / "mine.obby").write_text("spawn\ngoal\n")
+    status, output, errors = bad_inputs.run(command, tmp_path)
+    assert (status, errors) == (0, "")
+    assert re.search(r"\b1 (file|level)\b", output)
 
 
 def test_a_fault_of_the_system_is_a_message_too(furnished, monkeypatch):
