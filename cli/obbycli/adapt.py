@@ -11,10 +11,13 @@ from obbycli.train import OutOption, print_next_step, train_with_display
 
 
 def adapt(
-    source: Annotated[Path, typer.Argument(metavar="RUN", help="A folder from `obby explore`.")],
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="RUN", help="From `obby explore`, or a zero-shot run to add to."),
+    ],
     task: Annotated[
-        str, typer.Option(metavar="PART", help="What to reach: goal, or a part's name.")
-    ] = "goal",
+        str | None, typer.Option(metavar="PART", help="The part to reach. By default, the goal.")
+    ] = None,
     shots: Annotated[
         int, typer.Option(metavar="N", min=0, help="Real episodes of the task to add.")
     ] = 0,

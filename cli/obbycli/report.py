@@ -10,6 +10,7 @@ import typer
 
 from obbycli.options import DeviceOption, JsonOption, SeedOption
 from obbydsl.errors import UsageError
+from obbydsl.files import check_writable
 
 if TYPE_CHECKING:
     from obbyrl.report import Study, Table
@@ -39,6 +40,7 @@ def report(
 ) -> None:
     """Compare runs on one page: tables, learning curves, entropies, paths and explored cells."""
     page = _page(out or (folders[0] / PAGE if len(folders) == 1 else Path(PAGE)))
+    check_writable(page)
 
     from obbyrl.report import load_study, write_report
 

@@ -32,7 +32,10 @@ def test_the_plan_gives_every_way_each_task_at_one_budget(tmp_path):
         if trial.source:
             own = recipes[trial.folder]
             assert list(recipes).index(trial.source) < place
-            assert recipes[trial.source] == own.model_copy(update={"adaptation": None})
+            earlier = (
+                own.adaptation.model_copy(update={"shots": 0}) if own.adaptation.shots else None
+            )
+            assert recipes[trial.source] == own.model_copy(update={"adaptation": earlier})
             assert own.adaptation.task != own.task
 
 

@@ -12,13 +12,13 @@ from obbydsl.errors import UsageError
 from obbydsl.sim import Outcome, Simulator
 from obbyrl.ensemble import one_hot_actions
 from obbyrl.worldmodel.actor_critic import Dream, advantages_of
+from obbyrl.worldmodel.explorer import Explorer
 from obbyrl.worldmodel.layers import Convolutions
 from obbyrl.worldmodel.model import divergence
 from obbyrl.worldmodel.poses import STRIDE, TURN, moved, moves_between
 from obbyrl.worldmodel.replay import draw
 from obbyrl.worldmodel.settings import Settings
 from obbyrl.worldmodel.tasks import Task, parts_of, with_goals
-from obbyrl.worldmodel.trainer import Explorer
 from small_worlds import TINY_EXPLORER, YARD
 
 SETTINGS = Settings(**TINY_EXPLORER, precision="fp32")
@@ -61,6 +61,12 @@ def test_no_task_or_reward_reaches_exploration():
 
     told = [trained(source, "dreamer", "goal").agent.actor.weights for source in (YARD, other)]
     assert not torch.equal(*told)
+
+
+def test_seeds_differ_in_what_they_draw():
+    seeded = (SETTINGS.model_copy(update={"seed": seed}) for seed in range(3))
+    plays = [trained(method="random", settings=each).replay.entries.action[:99] for each in seeded]
+    assert len({play.numpy().tobytes() for play in plays}) == 3
 
 
 def test_the_replay_is_what_the_simulator_does_and_every_step_is_counted(explorer):

@@ -40,7 +40,9 @@ def imagined_paths(configurations: Configurations) -> Figure | None:
         dreamt = list(rollouts.imagined[..., ::2].swapaxes(0, 1))
         lines = LineCollection(dreamt, colors=IMAGINED, linewidths=0.7, linestyles=":", zorder=3)
         axes.add_collection(lines, autolim=False)
-        axes.scatter(*rollouts.real[0, :, ::2].T, s=2, color=REAL, linewidths=0, zorder=3)
+        axes.scatter(
+            rollouts.real[0, :, 0], rollouts.real[0, :, 2], s=2, color=REAL, linewidths=0, zorder=3
+        )
         errors = np.linalg.norm(rollouts.imagined[-1] - rollouts.real[-1], axis=1)
         axes.set_title(f"{axes.get_title()}\n{np.median(errors):.1f} studs apart")
     key = [Line2D([], [], color=REAL), Line2D([], [], color=IMAGINED, linestyle=":")]

@@ -38,12 +38,14 @@ QUICK = Size(steps=250_000, updates=1000, adaptation_updates=400, shots=50, seed
 @dataclass(frozen=True)
 class Plan:
     explorers: Sequence[Trial]
-    adaptations: Sequence[Trial]
+    zero_shots: Sequence[Trial]
+    few_shots: Sequence[Trial]
+    """Each goes on from a zero-shot run."""
 
     def stages(self) -> Iterator[list[Trial]]:
         """Each must finish before the next. Seeds vary slowest, as in any sweep."""
         for seed in dict.fromkeys(each.policy.settings.seed for each in self.explorers):
-            for trials in (self.explorers, self.adaptations):
+            for trials in (self.explorers, self.zero_shots, self.few_shots):
                 yield [each for each in trials if each.policy.settings.seed == seed]
 
 
@@ -57,7 +59,9 @@ def plan_study(out: Path, size: Size = FULL) -> Plan:
         for explorer in explorers
         for each in _adaptations(explorer, tasks_of[explorer.policy.key], size)
     ]
-    return Plan(explorers, _placed(adaptations, out))
+    zero_shots = _placed(adaptations, out)
+    curious = [each for each in zero_shots if recipe_of(each).method == "plan2explore"]
+    return Plan(explorers, zero_shots, _placed([_few_shot(each, size) for each in curious], out))
 
 
 def recipe_of(trial: Trial) -> Recipe:
@@ -78,10 +82,15 @@ def _adaptations(explorer: Trial, tasks: Sequence[str], size: Size) -> Iterator[
     (family,), explored = explorer.families, recipe_of(explorer)
     settings = {"updates": size.adaptation_updates}
     for task in tasks:
-        for shots in (0, size.shots) if explored.method == "plan2explore" else (0,):
-            if task != explored.task:
-                recipe = adaptation_recipe(explored, family.scenes[0], task, shots, settings)
-                yield _trial(family, recipe, explorer.folder)
+        if task != explored.task:
+            recipe = adaptation_recipe(explored, family.scenes[0], task, 0, settings)
+            yield _trial(family, recipe, explorer.folder)
+
+
+def _few_shot(zero_shot: Trial, size: Size) -> Trial:
+    (family,) = zero_shot.families
+    recipe = adaptation_recipe(recipe_of(zero_shot), family.scenes[0], None, size.shots, {})
+    return _trial(family, recipe, zero_shot.folder)
 
 
 def _trial(family: Family, recipe: Recipe, source: Path | None = None) -> Trial:

@@ -101,7 +101,7 @@ def measure_study(
     """A run that has not finished, or cannot be read, is left out."""
     left_out: list[str] = []
     findings = Findings({}, {}, defaultdict(list), left_out)
-    trials = [*plan.explorers, *plan.adaptations]
+    trials = [*plan.explorers, *plan.zero_shots, *plan.few_shots]
     for done, trial in enumerate(trials):
         watcher(done, len(trials))
         try:

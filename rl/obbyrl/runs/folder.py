@@ -40,6 +40,7 @@ MANIFEST = "run.json"
 SCENES = "scenes.jsonl"
 GUIDES = "guides.jsonl"
 SOURCE = "source"
+FOLDERS = {"levels", "policies", SOURCE}
 LOCK = ".lock"
 UNDER_WAY = ".partial-run"
 """Marks a folder whose run is being created, so that what a killed process left can be cleared."""
@@ -58,9 +59,9 @@ class Run:
         folder: Path,
         manifest: Manifest,
         families: Sequence[Family],
-        inherited: Sequence[Path] = (),
+        inherited: Mapping[Path, Path] | None = None,
     ) -> Self:
-        """Start a run in a folder that is new or empty. `inherited` files go into `source`."""
+        """Start a run in a new or empty folder. `inherited` are files to put in it, by place."""
         run = cls(folder, manifest)
         with _writing(folder):
             check_vacant(folder)
@@ -68,10 +69,10 @@ class Run:
             with run.locked():
                 check_vacant(folder)
                 (folder / UNDER_WAY).touch()
-                for name in ("levels", SOURCE):
+                for name in FOLDERS:
                     shutil.rmtree(folder / name, ignore_errors=True)
-                for path in inherited:
-                    _inherit(path, folder / SOURCE)
+                for place, path in (inherited or {}).items():
+                    _inherit(path, folder / place)
                 for family in families:
                     _write_family(folder / "levels" / family.key, family)
                 run.write_manifest()
@@ -162,7 +163,7 @@ def is_vacant(folder: Path) -> bool:
     with _writing(folder):
         names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if UNDER_WAY in names:
-        names = {name for name in names if not name.startswith(".partial-")} - {"levels", SOURCE}
+        names = {name for name in names if not name.startswith(".partial-")} - FOLDERS
     return names <= {LOCK}
 
 
@@ -197,13 +198,13 @@ def _write_family(folder: Path, family: Family) -> None:
         write_text(folder / place, family.sources[path])
 
 
-def _inherit(path: Path, folder: Path) -> None:
-    """A run's files are replaced but never changed, so a hard link is as good as a copy."""
-    folder.mkdir(exist_ok=True)
+def _inherit(path: Path, copy: Path) -> None:
+    """Training replaces a file before it adds to it, so a hard link is as good as a copy."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
     try:
-        os.link(path, folder / path.name)
+        os.link(path, copy)
     except OSError:
-        shutil.copyfile(path, folder / path.name)
+        shutil.copyfile(path, copy)
 
 
 def _read_lines(path: Path, model: type[Model]) -> tuple[Model, ...]:

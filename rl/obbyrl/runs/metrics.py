@@ -13,7 +13,7 @@ from obbydsl.errors import ObbyError
 from obbydsl.files import write_text
 
 TABLE = "metrics.csv"
-EVENTS = "events.out.tfevents.obby"
+EVENTS = "events.out.tfevents.0"
 
 Row = Mapping[str, str | float | None]
 """`steps`, `level`, and then figures. One that is not available is None."""

@@ -59,7 +59,7 @@ class Trial:
 
     def open(self) -> Run:
         if is_vacant(self.folder):
-            inherited = legacy(Run.open(self.source)) if self.source else ()
+            inherited = legacy(Run.open(self.source)) if self.source else None
             return Run.create(self.folder, self.manifest, self.families, inherited)
         run = Run.open(self.folder)
         if _saved_identity(run) != self.identity:

@@ -70,8 +70,8 @@ class ActorCritic(Weights):
         self.entropy_weight = settings.entropy
         self._network = Stack(self, "actor")
         self.optimiser = Optimiser(self, MAX_GRADIENT_NORM, settings.learning_rate)
-        blocks = [torch.ones((size, size), device=device) for size in ACTION_SIZES]
-        self._same_head = torch.block_diag(*blocks)
+        heads = torch.repeat_interleave(torch.tensor(ACTION_SIZES, device=device))
+        self._same_head = (heads[:, None] == heads).float()
         self._columns = torch.arange(OUTPUTS, device=device).repeat(HEADINGS, 1)
         for turns, columns in enumerate(self._columns[:, DIRECTIONS]):
             columns.copy_(columns.roll(-(turns // 2)))
@@ -97,7 +97,7 @@ class ActorCritic(Weights):
         way at each start.
         """
         settings = self._settings
-        outputs = self(dream.features.flatten(0, 1)).float().unflatten(0, (len(rewards) + 1, -1))
+        outputs = self(dream.features.flatten(0, 1)).float().view(len(rewards) + 1, -1, OUTPUTS)
         values = outputs[..., VALUE]
         with torch.no_grad():
             discounts = settings.discount * goes_on

@@ -95,11 +95,11 @@ class Agent:
 
     def slow_down(self, share: float) -> None:
         """Set the learning rates to a share of the settings', and a task's entropy bonus too."""
-        if self.head:
-            self.actor.entropy_weight = self.settings.entropy * max(share, LEAST_ENTROPY_SHARE)
         self.actor.optimiser.learning_rate.fill_(share * self.settings.learning_rate)
-        for owner in filter(None, (self, self.head)):
-            owner.optimiser.learning_rate.fill_(share * self.settings.model_learning_rate)
+        self.optimiser.learning_rate.fill_(share * self.settings.model_learning_rate)
+        if self.head:
+            self.head.optimiser.learning_rate.copy_(self.optimiser.learning_rate)
+            self.actor.entropy_weight = self.settings.entropy * max(share, LEAST_ENTROPY_SHARE)
 
     def _descend(self, loss: torch.Tensor) -> None:
         """As in Dreamer, a task's reward shapes the model too."""

@@ -29,7 +29,9 @@ class Curiosity:
         self._columns = slice(model.places.coarse.start, model.embedding_size)
         size = self._columns.stop - self._columns.start
         lengths = model.places.wavelengths[model.places.coarse]
-        self._input_scales = lengths.new_full((size + ACTION_COLUMNS,), MINOR_INPUT).to(model.dtype)
+        self._input_scales: torch.Tensor = lengths.new_full(
+            (size + ACTION_COLUMNS,), MINOR_INPUT
+        ).to(model.dtype)
         self._input_scales[: len(lengths)] = 1
         self._target_scales = lengths.new_full((size,), MINOR_TARGET)
         self._target_scales[: len(lengths)] = (lengths / FULL_WAVELENGTH).clamp(max=1).square()

@@ -39,7 +39,7 @@ def map_disagreement(agent: Agent, replay: Replay) -> Floats | None:
     if agent.curiosity is None:
         return None
     weights = replay.even_weights(1) * ~replay.entries.is_first
-    ends = draw(weights, (MAPPED_TRANSITIONS,), agent.generator.manual_seed(0)).unique()
+    ends = torch.unique(draw(weights, (MAPPED_TRANSITIONS,), agent.generator.manual_seed(0)))
     pairs = replay.pick(replay.sequences(ends, 2))
     observed = agent.model.observe(pairs)
     values = agent.curiosity.disagreement(observed.states.features[:1], observed.actions[1:])

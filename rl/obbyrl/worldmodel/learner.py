@@ -1,5 +1,6 @@
 """A world model as a session drives it: the trainer, with its files and its explored cells."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from obbyrl.runs.checkpoints import Checkpoint, Status
 from obbyrl.runs.manifest import PolicyRecord
 from obbyrl.runs.worlds import load_worlds, save_worlds
 from obbyrl.session import Progress
+from obbyrl.worldmodel.adapter import Adapter
+from obbyrl.worldmodel.explorer import Explorer
 from obbyrl.worldmodel.settings import UPDATES_PER_ITERATION, Recipe
 from obbyrl.worldmodel.storage import REPLAY, ReplayFiles, inherit
-from obbyrl.worldmodel.trainer import Adapter, Explorer, Trainer
+from obbyrl.worldmodel.trainer import Trainer
 
 FIGURES = (
     "entropy",
@@ -28,6 +31,8 @@ FIGURES = (
     "ensemble_error",
     "disagreement",
 )
+
+logger = logging.getLogger("obby")
 
 
 class WorldModelLearner:
@@ -126,5 +131,11 @@ def _new_trainer(run: Run, record: PolicyRecord, recipe: Recipe, device: Any) ->
     adapter = Adapter(scene, recipe.adaptation, device)
     with computing_on(adapter.device):
         inherit(run, adapter.agent, adapter.replay)
+        touches = adapter.count_touches()
     adapter.inherited = adapter.replay.size
+    if not touches:
+        logger.warning(
+            "The explorer never touched `%s`, so imagination can only learn to get near it.",
+            recipe.adaptation.task,
+        )
     return adapter

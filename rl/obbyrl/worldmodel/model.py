@@ -24,7 +24,6 @@ LEAST_DEVIATION = 0.05
 FREE_NATS = 1.0
 POSTERIOR_SHARE = 0.2
 """Of the divergence's gradient, so that the prior goes to the posterior more than it comes."""
-DEATH_WEIGHT = 60.0
 
 
 class States(NamedTuple):
@@ -56,6 +55,7 @@ class WorldModel(Weights):
     ) -> None:
         self.senses, self.places = senses, places
         self._latent, self._memory = settings.latent, settings.memory
+        self._death_weight = settings.death_weight
         self.embedding_size = places.size + settings.latent
         self.feature_size = self.embedding_size + settings.memory
         self._images = Convolutions(senses.image_shape) if senses.image_shape else None
@@ -71,11 +71,11 @@ class WorldModel(Weights):
         means, deviations = _gaussian(self._encode(entries.senses.flatten(0, 1)))
         present = embeddings = self._join(pose, means)
         if generator is not None:
-            jitter, noise = self._noise(len(means), generator).split([POSE_SIZE, self._latent], 1)
+            jitter, noise = self._noise(len(means), generator).tensor_split([POSE_SIZE], 1)
             pose = moved(pose, jitter * POSE_DEVIATION)
             present = self._join(pose, torch.addcmul(means, deviations, noise))
         pose, present, embeddings, deviations = (
-            each.unflatten(0, shape) for each in (pose, present, embeddings, deviations)
+            torch.unflatten(each, 0, shape) for each in (pose, present, embeddings, deviations)
         )
         actions = one_hot_actions(entries.action, self.dtype)
         memories = self._remember(present[:-1], actions[1:], entries.is_first[1:])
@@ -133,13 +133,14 @@ class WorldModel(Weights):
             features[1:, :, self.embedding_size :].flatten(0, 1)
         )
         has_past, is_dead = ~entries.is_first[1:].flatten(), entries.is_dead[1:].flatten()
-        divergences = divergence(*self._posterior(entries, observed), means, deviations)
+        posterior_means, posterior_deviations = self._posterior(entries, observed)
+        divergences = divergence(posterior_means, posterior_deviations, means, deviations)
         # What follows a death is of no use, and would blur the moves of those who live.
         lived = (has_past & ~is_dead).float()
         return {
             "reconstruction": errors.square().mean(0) @ self.senses.weights,
             "divergence": (divergences @ lived / lived.sum().clamp(min=1)).clamp(min=FREE_NATS),
-            "death": DEATH_WEIGHT
+            "death": self._death_weight
             * binary_cross_entropy_with_logits(deaths, is_dead.float(), has_past.float()),
         }
 
@@ -179,7 +180,7 @@ class WorldModel(Weights):
     ) -> torch.Tensor:
         """The memory at the start of each sequence, which is empty, and after each action."""
         candidates, gates = (
-            each.unflatten(0, is_first.shape)
+            torch.unflatten(each, 0, is_first.shape)
             for each in self._gates(present.flatten(0, 1), actions.flatten(0, 1))
         )
         goes_on = (~is_first).to(self.dtype)[..., None]

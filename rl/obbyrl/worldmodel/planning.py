@@ -54,10 +54,17 @@ def exploration_recipe(
 
 
 def adaptation_recipe(
-    explored: Recipe, scene: Scene, task: str, shots: int, settings: Mapping[str, Any]
+    explored: Recipe, scene: Scene, task: str | None, shots: int, settings: Mapping[str, Any]
 ) -> Recipe:
     """The explorer's settings hold where `settings` has none, but for `ADAPTATION_DEFAULTS`."""
-    parts_of(task, scene)
+    if earlier := explored.adaptation:
+        if earlier.shots or not shots or settings or task not in (None, earlier.task):
+            raise UsageError(
+                "this run is an adaptation, so all that can be done is to add `shots` to a "
+                "zero-shot one. For anything else, adapt the run that it came from"
+            )
+        task, settings = earlier.task, earlier.settings.model_dump(exclude=set(INHERITED))
+    parts_of(task := task or GOAL, scene)
     for name in INHERITED:
         if name in settings:
             raise UsageError(f"settings: `{name}` belongs to the run that is adapted")

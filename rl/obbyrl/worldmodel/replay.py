@@ -69,7 +69,7 @@ class Replay:
     def pick(self, numbers: torch.Tensor) -> Entries:
         flat = numbers.flatten()
         picked = (column.index_select(0, flat) for column in self.entries)
-        return Entries(*(column.unflatten(0, numbers.shape) for column in picked))
+        return Entries(*(torch.unflatten(column, 0, numbers.shape) for column in picked))
 
     def even_weights(self, evenness: float) -> torch.Tensor:
         """For each entry, 1 / the number of entries in its square, to the power of `evenness`."""

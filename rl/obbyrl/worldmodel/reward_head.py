@@ -35,7 +35,7 @@ class RewardHead(Weights):
     def predict(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """For (steps, rows) states: the distances in studs, and the logits of a touch."""
         seen = features.flatten(0, 1)[:, PoseCode.coarse.start :]
-        outputs = self._network(seen).float().unflatten(0, features.shape[:2])
+        outputs = self._network(seen).float().view(*features.shape[:2], 2)
         return outputs[..., 0] * self._span, outputs[..., 1]
 
     def loss(self, features: torch.Tensor, labels: Labels) -> torch.Tensor:

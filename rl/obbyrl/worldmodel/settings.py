@@ -38,6 +38,7 @@ class Settings(Frozen):
     members: int = Field(default=5, ge=2, le=64, description="Predictors in the ensemble.")
     model_learning_rate: float = Field(default=0.003, gt=0, le=1, description="Adam's step size.")
     learning_rate: float = Field(default=0.002, gt=0, le=1, description="The actor-critic's.")
+    death_weight: float = Field(default=60.0, ge=0, le=1e6, description="In the model's loss.")
     discount: float = Field(default=0.98, ge=0, lt=1, description="Per held action.")
     gae_lambda: float = Field(default=0.95, ge=0, le=1, description="The λ of imagined returns.")
     entropy: float = Field(default=0.03, ge=0, le=1000, description="The actor's entropy bonus.")
@@ -92,8 +93,9 @@ class Recipe(Frozen):
     def objective(self) -> ObjectiveChoice:
         """What the policy is trained for, as sweeps and reports name it."""
         if self.adaptation is None:
-            parameters = {"task": self.task} if self.task else {}
-            return ObjectiveChoice(name=self.method, parameters=parameters)
+            return ObjectiveChoice(
+                name=self.method, parameters={"task": self.task} if self.task else {}
+            )
         task, shots = self.adaptation.task, self.adaptation.shots
         origin = f"{self.method} ({self.task})" if self.task else self.method
         if shots:

@@ -19,8 +19,7 @@ from obbyrl.worldmodel.planning import (
     with_depth,
     with_fixed_sensors,
 )
-from obbyrl.worldmodel.storage import explorer_of, legacy
-from obbyrl.worldmodel.tasks import GOAL
+from obbyrl.worldmodel.storage import legacy, world_model_of
 
 
 def load_family(
@@ -55,7 +54,7 @@ def create_exploration(
 
 def create_adaptation(
     run: Run | str | Path,
-    task: str = GOAL,
+    task: str | None = None,
     out: str | Path | None = None,
     *,
     shots: int = 0,
@@ -64,12 +63,12 @@ def create_adaptation(
 ) -> Run:
     """Check everything, and write a run's folder with nothing trained yet. See `adapt`."""
     run = run if isinstance(run, Run) else Run.open(run)
-    policy, explored = explorer_of(run)
+    policy, explored = world_model_of(run)
     family = run.family(policy.levels[0])
     recipe = adaptation_recipe(explored, family.scenes[0], task, shots, settings or {})
     torch_device(device := resolve_device(device))
     manifest = plan_world_model(family, recipe, run.manifest.params, device)
-    name = f"{family.key}-{folder_name(task)}"
+    name = f"{family.key}-{folder_name(recipe.final_task or '')}" + f"-{shots}-shot" * bool(shots)
     folder = unused_folder(name) if out is None else Path(out)
     return Run.create(folder, manifest, [family], legacy(run))
 
@@ -108,7 +107,7 @@ def explore(
 
 def adapt(
     run: Run | str | Path,
-    task: str = GOAL,
+    task: str | None = None,
     out: str | Path | None = None,
     *,
     shots: int = 0,
@@ -116,9 +115,10 @@ def adapt(
     watcher: Watcher = lambda progress: None,
     **settings: Any,
 ) -> Run:
-    """Learn to reach the goal or a named part, in the world model of a finished run.
+    """Learn to reach a named part, or by default the goal, in the world model of a finished run.
 
-    The simulator is not stepped, but for the `shots` episodes that are asked for.
+    The simulator is not stepped, but for the `shots` episodes that are asked for. A zero-shot run
+    can be given too, with `shots` alone: it goes on as if they had been asked for at first.
     """
     created = create_adaptation(run, task, out, shots=shots, settings=settings, device=device)
     return resume(created, device=device, watcher=watcher)

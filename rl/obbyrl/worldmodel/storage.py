@@ -26,6 +26,7 @@ from obbyrl.runs.checkpoints import (
 )
 from obbyrl.runs.folder import SOURCE, as_argument
 from obbyrl.runs.manifest import PolicyRecord
+from obbyrl.runs.metrics import TABLE
 from obbyrl.worldmodel.agent import Agent
 from obbyrl.worldmodel.replay import Entries, Replay
 from obbyrl.worldmodel.settings import Recipe
@@ -93,19 +94,17 @@ def load_replay(run: Run, record: PolicyRecord, arrays: Arrays, device: torch.de
     return replay
 
 
-def explorer_of(run: Run) -> tuple[PolicyRecord, Recipe]:
-    """The policy of a run that can be adapted."""
+def world_model_of(run: Run) -> tuple[PolicyRecord, Recipe]:
     policy = run.manifest.policies[0]
     if policy.world_model is None:
         raise UsageError(f"{run.folder} has no world model: make one with `obby explore`")
-    if policy.world_model.adaptation:
-        raise UsageError(f"{run.folder} is an adaptation: adapt the run that it came from")
     return policy, policy.world_model
 
 
-def legacy(run: Run) -> list[Path]:
-    """The files that an adaptation starts from: the last checkpoint, and the replay."""
-    policy, recipe = explorer_of(run)
+def legacy(run: Run) -> dict[Path, Path]:
+    """The files that an adaptation starts from, by their places in it: an explorer's last
+    checkpoint and its replay, or all that a zero-shot run has, to go on with real episodes."""
+    policy, recipe = world_model_of(run)
     newest = run.checkpoints(policy).newest()
     saved = newest and read_checkpoint(newest)
     if not (newest and saved and (saved.status.updates or 0) >= recipe.total_updates):
@@ -113,10 +112,13 @@ def legacy(run: Run) -> list[Path]:
             f"{run.folder} has not finished: "
             f"go on with `obby train --resume {as_argument(run.folder)}`"
         )
+    if recipe.adaptation:
+        paths = [newest, *run.policy_folder(policy).glob(TABLE), *run.folder.glob(f"{SOURCE}/*")]
+        return {path.relative_to(run.folder): path for path in paths}
     paths = list(replay_paths(run.policy_folder(policy) / REPLAY, saved.arrays))
     for path in paths:
         _read_entries(path)  # So that damage shows before a run is written.
-    return [newest, *paths]
+    return {Path(SOURCE, path.name): path for path in [newest, *paths]}
 
 
 def inherit(run: Run, agent: Agent, replay: Replay) -> None:
