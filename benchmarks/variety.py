@@ -35,8 +35,8 @@ class Result:
     seconds: float
     success_rate: float
     routes_taken: int
-    effective_routes: float
-    dtw: float
+    effective_routes: float | None
+    dtw: float | None
     episode_length: float
 
 
@@ -48,7 +48,7 @@ def measure(
         obbyrl.create_run(level, out, settings=settings, threads=threads)
     run = obbyrl.Run.open(out)
     history: list[obbyrl.Progress] = []
-    steps = BUDGET - run.search_steps(run.manifest.policies[0])
+    steps = max(BUDGET - run.search_steps(run.manifest.policies[0]), 1)
     obbyrl.resume(run, steps=steps, threads=threads, watcher=history.append)
     (result,) = obbyrl.evaluate(out)
     counts = Counter(label for labels in result.routes for label in labels)
@@ -57,14 +57,17 @@ def measure(
         seconds=history[-1].seconds,
         success_rate=result.success_rate,
         routes_taken=sum(count >= enough for count in counts.values()),
-        effective_routes=result.effective_routes or float("nan"),
-        dtw=result.dtw or float("nan"),
+        effective_routes=result.effective_routes,
+        dtw=result.dtw,
         episode_length=result.episode_length,
     )
 
 
-def spread(values: list[float], style: str) -> str:
+def spread(figures: list[float | None], style: str) -> str:
     """The median, and the range if there is one."""
+    values = [figure for figure in figures if figure is not None]
+    if not values:
+        return "not available"
     low, middle, high = (f"{pick(values):{style}}" for pick in (min, statistics.median, max))
     return middle if low == high else f"{middle} ({low} to {high})"
 

@@ -17,6 +17,7 @@ from obbycli.options import (
     parse_params,
     parse_variants,
 )
+from obbydsl.words import printable
 
 if TYPE_CHECKING:
     from obbyrl import Evaluation
@@ -97,3 +98,6 @@ def print_table(evaluations: "Sequence[Evaluation]", with_policies: bool = False
             f"{total} ({', '.join(heads)})",
         )
     Console(markup=False, emoji=False, highlight=False).print(table)
+    for each in evaluations:
+        if (rate := each.asked_route_rate) is not None:
+            print(f"In {printable(each.name)}, {rate:.1%} won by the route that was asked for.")

@@ -1,5 +1,6 @@
 """Finding a level's distinct routes: one search, with the route so far in the archive's key."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import islice
@@ -45,6 +46,7 @@ def find_routes(
     seed: int = 0,
     seconds: float | None = None,
     steps: int | None = None,
+    patience: float = math.inf,
     shorten: bool = True,
     device: Any = "cpu",
     threads: int | None = None,
@@ -54,6 +56,7 @@ def find_routes(
 
     The search ends early once it has every route that the level's layout suggests. Working out
     that layout counts toward `seconds`.
+    It gives up on one more route after `patience` steps, plus those that the others took.
     """
     if not 1 <= limit <= MOST_ROUTES:
         raise UsageError(f"the number of routes must be from 1 to {MOST_ROUTES:,}, not {limit}")
@@ -82,7 +85,7 @@ def find_routes(
 
     started = perf_counter() - analysed
     left = replace(budget, seconds=budget.seconds - analysed)
-    wins = _gather(search, tracker, wanted, left, cancelled)
+    wins = _gather(search, tracker, wanted, left, patience, cancelled)
     if shorten:
         deadline = started + budget.seconds
         _shorten(search, tracker, wins.values(), lambda: cancelled() or perf_counter() > deadline)
@@ -113,6 +116,7 @@ def _gather(
     tracker: RouteTracker,
     wanted: int,
     budget: Budget,
+    patience: float,
     cancelled: Callable[[], bool],
 ) -> dict[RouteLabel, int]:
     """The first winning cell of each route.
@@ -123,10 +127,10 @@ def _gather(
     last_resorts: dict[RouteLabel, int] = {}
     seen = states = grown_at = 0
     started = perf_counter()
-    deadline = budget.seconds
+    left = budget
     while search.can_go_on and len(wins) < wanted and not cancelled():
         elapsed = perf_counter() - started
-        if elapsed > deadline or budget.is_spent(elapsed, search.steps):
+        if budget.is_spent(elapsed, search.steps) or left.is_spent(elapsed, search.steps):
             break
         search.explore()
         tracker.answer()
@@ -141,7 +145,7 @@ def _gather(
             found = wins if tracker.has_all_favoured(state) else last_resorts
             if (label := tracker.label(state)) not in found and len(found) < wanted:
                 found[label] = cell
-                deadline = 2 * elapsed + PATIENCE * budget.seconds
+                left = Budget(2 * elapsed + PATIENCE * budget.seconds, 2 * search.steps + patience)
     return wins or last_resorts
 
 

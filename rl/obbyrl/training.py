@@ -1,24 +1,19 @@
 """Starting a run, and going on with one."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import UsageError
-from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim.device import resolve_device
-from obbyrl.curriculum import find_guides
-from obbyrl.curriculum.guides import is_guided, routes_to_find
+from obbyrl.guiding import with_guides
 from obbyrl.hardware import torch_device
-from obbyrl.incentives.following import complete_tracker
-from obbyrl.levels import Family, Targets, load_families
+from obbyrl.levels import Targets, load_families
 from obbyrl.objectives import create_objective
 from obbyrl.planning import plan_run
 from obbyrl.ppo.learner import PPOLearner
 from obbyrl.runs import Run
 from obbyrl.runs.folder import check_vacant, unused_folder
-from obbyrl.runs.manifest import Manifest
 from obbyrl.session import Session, Watcher
 from obbyrl.settings import Experiment, check_settings, read_experiment
 from obbyrl.worldmodel.learner import WorldModelLearner
@@ -47,29 +42,8 @@ def create_run(
     name = families[0].key if len(families) == 1 else "suite"
     if out is not None:
         check_vacant(Path(out))  # Before a search that may be long.
-    guided = _with_guides(families, manifest, threads)
+    guided = with_guides(families, manifest, threads)
     return Run.create(unused_folder(name) if out is None else Path(out), manifest, guided)
-
-
-def _with_guides(families: list[Family], manifest: Manifest, threads: int | None) -> list[Family]:
-    plans = {
-        level.key: (policy.settings, level.objective)
-        for policy in manifest.policies
-        for level in policy.levels
-    }
-    return [_guided(family, *plans[family.key], threads) for family in families]
-
-
-def _guided(
-    family: Family, settings: Training, objective: ObjectiveChoice, threads: int | None
-) -> Family:
-    if objective.name == "routes":
-        for scene in family.scenes:
-            complete_tracker(scene)  # So that too many routes are refused before any writing.
-    if not is_guided(settings, objective):
-        return family
-    guides = find_guides(family.scenes, settings, threads, routes_to_find(objective))
-    return replace(family, guides=guides)
 
 
 def resume(

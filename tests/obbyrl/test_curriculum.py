@@ -134,6 +134,15 @@ def test_a_fatal_leap_along_the_route_earns_nothing():
     assert (sum(paid), outcome) == (0, Outcome.FELL)
 
 
+def test_nor_does_it_where_the_character_respawns():
+    scene = parse_level(
+        "spawn { size: (8, 1, 2) }\ncheckpoint { size: (8, 1, 8), respawn: true }\n"
+        "block { ahead: 9 }\ngoal"
+    )
+    paid, outcome = walk_paid(scene, find_guides([scene], Training())[0], [WALK] * 5 + [LEAP] * 60)
+    assert (sum(paid[5:]), outcome) == (0, Outcome.RUNNING)
+
+
 def test_the_way_on_from_a_button_pays_only_once_it_is_pressed():
     scene = parse_level(
         "spawn hall { size: (20, 1, 80) }\ngoal\nbutton { on: hall, ahead: 10, size: (1, 0.2, 1) }"

@@ -113,6 +113,16 @@ def test_a_wrong_objective_names_its_fault(text, message):
         objective(text)
 
 
+def test_a_mistake_in_a_loss_names_its_line():
+    class Mistaken(Objective):
+        def loss(self, samples):
+            return samples.entorpy.mean()
+
+    levels = LevelObjectives([Mistaken()], torch.device("cpu"))
+    with pytest.raises(ObbyError, match=r"objectives\.py:\d+: the objective `Mistaken` failed"):
+        levels.add_to(torch.tensor(0.0), samples_of(torch.zeros((2, 1, 3))))
+
+
 def test_a_failing_plugin_names_its_line(tmp_path):
     (tmp_path / "mine.py").write_text("import math\nmath.sqrt(-1)\n")
     with pytest.raises(ObbyError, match=r"mine\.py:2: the plugin failed: ValueError"):

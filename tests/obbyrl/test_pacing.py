@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import obbyrl
-from obbydsl.scene import Training
+from obbydsl.scene import ObjectiveChoice, Training
 from obbyrl.ppo.pacing import Pacing
+from obbyrl.ppo.tasks import Task
+from obbyrl.ppo.trainer import Trainer
 from obbyrl.runs.checkpoints import read_checkpoint
 from small_runs import stroll
 
@@ -23,6 +25,16 @@ def test_with_no_warm_up_every_rollout_is_whole(settings, levels):
     settings = Training(**settings)
     pacing = Pacing.of(settings, levels, False)
     assert pacing.steps_in(3) == 3 * settings.worlds * settings.horizon
+
+
+def test_the_warm_up_goes_through_every_variant():
+    scenes = tuple(stroll().model_copy(update={"variant": number}) for number in range(512))
+    task = Task("a", scenes, ObjectiveChoice(name="none"))
+    trainer, seen = Trainer([task], Training(worlds=512, horizon=2), device="cpu"), set()
+    for _ in range(2):
+        trainer.iterate()
+        seen |= set(trainer.simulator.batch.levels.numpy()[:256])
+    assert len(seen) == 512
 
 
 @pytest.mark.parametrize("objective", ["bonus", "routes", "routes:search=false", "disagreement"])

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from unittest import mock
 
@@ -11,6 +12,7 @@ import warp as wp
 import obbyrl
 from obbydsl import load_level, parse_level
 from obbydsl.errors import UsageError
+from obbydsl.routes import RouteLabel
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import Outcome
 from obbyrl.curriculum import find_guides
@@ -19,10 +21,12 @@ from obbyrl.incentives.rarity import surprisals
 from obbyrl.kernels.choices import AFTER, START
 from obbyrl.kernels.launch import view_as
 from obbyrl.ppo.rollout import Rollout
+from obbyrl.ppo.state import load_state, save_state
 from obbyrl.ppo.tasks import Task
 from obbyrl.ppo.trainer import Trainer
 from obbyrl.route_codes import RouteCodes
 from obbyrl.runs.checkpoints import read_checkpoint
+from obbyrl.sweep import Grid, plan_sweep
 from small_runs import ROLLOUT, SMALL, stroll
 
 FORK = """
@@ -100,6 +104,8 @@ def test_only_the_route_that_was_asked_for_pays_and_counts():
         made = follower.records(rollout.worlds)[last, world, AFTER]
         assert made == follower.tree.numbers[whole_route(0, ways[world].choices)]
         assert (rollout.rewards[last, world] >= 10) == (asked == taken)
+        if asked != taken:
+            assert rollout.rewards[: last + 1, world].min() < -0.19 * rollout.value_units[world]
         assert (rollout.outcomes[last, world] == Outcome.WON.value) == (asked == taken)
     columns = RouteCodes([guide]).columns([way.choices for way in guide.ways])
     for way in range(6):
@@ -154,6 +160,13 @@ def test_one_policy_takes_both_routes_or_the_one_that_it_is_asked_for(run):
     for route, name in ((1, "far"), ("2", "near"), (" FAR", "far")):
         (one,) = obbyrl.evaluate(run, episodes=100, route=route, device="cpu")
         assert Counter(map(str, one.routes[0]))[name] > 85
+        assert one.asked_route_rate == one.as_json()["routes"][name] / 100
+
+
+def test_a_win_by_another_route_is_not_as_asked(run):
+    (result,) = obbyrl.evaluate(run, episodes=50, route="near", device="cpu")
+    misled = [replace(each, asked=RouteLabel(("far",))) for each in result.episodes]
+    assert replace(result, episodes=misled).asked_route_rate < 0.1 < 0.9 < result.asked_route_rate
 
 
 def test_a_new_variant_is_asked_for_the_routes_of_its_layout(run):
@@ -198,6 +211,31 @@ def test_every_objective_can_share_one_policy_and_resume_exactly(tmp_path):
     np.testing.assert_equal(whole.arrays, broken.arrays)
     assert [path.parent.name for path in run.folder.glob("levels/*/guides.jsonl")] == ["a"]
     assert len(obbyrl.evaluate(run, episodes=8, device="cpu")) == 4
+
+
+def test_a_sweep_searches_for_the_runs_that_need_it(tmp_path):
+    axes = {"objective": ["routes", "bonus"], "curriculum": [False, True]}
+    runs = [trial.open() for trial in plan_sweep(Grid([parse_level(FORK)], axes), tmp_path)]
+    policies = [run.manifest.policies[0] for run in runs]
+    guides = [run.guides(each, each.levels[0]) for run, each in zip(runs, policies, strict=True)]
+    assert sorted(sum(len(guide.ways) for guide in own) for own in guides) == [0, 1, 2, 2]
+
+
+def test_what_was_learned_outlives_a_change_of_layout():
+    scene = parse_level(FORK)
+    task = Task(
+        "a", (scene,), ObjectiveChoice(name="disagreement"), find_guides([scene], Training())
+    )
+    first, second = (
+        Trainer([task], Training(**SMALL | {"worlds": worlds}), device="cpu") for worlds in (64, 32)
+    )
+    for _ in range(10):
+        first.iterate()
+    saved = save_state(first)
+    load_state(second, saved, first.steps)
+    learned = {name: each for name, each in saved.items() if not name.startswith("worlds.")}
+    assert saved["curriculum.results"].any()
+    np.testing.assert_equal({name: save_state(second)[name] for name in learned}, learned)
 
 
 def test_a_level_with_too_many_routes_is_refused_before_any_writing(tmp_path):

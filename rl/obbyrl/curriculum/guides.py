@@ -17,6 +17,9 @@ from obbydsl.solve.enumeration import find_routes
 
 logger = logging.getLogger("obby")
 
+PATIENCE = 3_000_000
+"""In steps. With gates, or a branch that cannot be played, search never knows that it is done."""
+
 Action = tuple[
     Annotated[int, Field(ge=0, lt=ACTION_SIZES[0])],
     Annotated[int, Field(ge=0, lt=ACTION_SIZES[1])],
@@ -66,7 +69,7 @@ def find_guides(
 
     A variant with no way is an error only if none has any.
     """
-    search = partial(find_routes, limit=routes) if routes else partial(solve)
+    search = partial(find_routes, limit=routes, patience=PATIENCE) if routes else partial(solve)
     guides, failures = [], []
     for scene in scenes:
         # Training pays for any way to the goal, so the limits of `expect route` do not apply.

@@ -63,8 +63,9 @@ class Curriculum:
 
     def state(self) -> dict[str, torch.Tensor]:
         """Views of all that a checkpoint needs."""
-        arrays = {"results": self._results, "ways": self._ways, "places": self._places}
-        return {f"curriculum.{name}": torch.from_numpy(each) for name, each in arrays.items()}
+        arrays: dict[str, NDArray[Any]] = {"worlds.ways": self._ways, "worlds.places": self._places}
+        arrays["curriculum.results"] = self._results
+        return {name: torch.from_numpy(each) for name, each in arrays.items()}
 
     def present_starts(self) -> Numbers:
         """Where each world's present episode began, as an index into `starts`."""

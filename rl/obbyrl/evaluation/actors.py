@@ -1,7 +1,6 @@
 """What chooses the actions of evaluated episodes."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -9,15 +8,14 @@ import torch
 import warp as wp
 from numpy.typing import NDArray
 
-from obbydsl.errors import UsageError
-from obbydsl.routes import RouteLabel, RouteLabeller
+from obbydsl.errors import ObbyError, UsageError
+from obbydsl.routes import RouteLabel
 from obbydsl.scene import Scene
-from obbydsl.scene.training import MOST_ROUTES
 from obbydsl.sim import Simulator
 from obbyrl.curriculum import Guide
-from obbyrl.hardware import Job, run_in_turn
+from obbyrl.hardware import run_in_turn
 from obbyrl.incentives.choices import Choices
-from obbyrl.incentives.following import RouteFollower
+from obbyrl.incentives.following import RouteFollower, complete_tracker
 from obbyrl.kernels.choices import START
 from obbyrl.policy import Policy
 from obbyrl.route_codes import RouteCodes
@@ -32,53 +30,75 @@ class Actor(Protocol):
         """Its worlds have just been reset. World i plays scene i modulo their number."""
 
 
+class Errands:
+    """Episodes of a policy that has been asked for a route in each world."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        codes: RouteCodes,
+        simulator: Simulator,
+        offered: Sequence[Sequence[Choices | None]],
+        seed: int,
+    ) -> None:
+        routes = [route for own in offered for route in own]
+        drawn = _draw(offered, simulator.worlds, seed)
+        self.asked = [routes[number] for number in drawn]
+        self._policy = policy
+        self._codes = policy.weights.new_zeros((simulator.worlds, codes.width))
+        followed = [scene for scene, own in enumerate(offered) if any(own)]
+        self._follower = RouteFollower(simulator, followed)
+        self._follower.episodes[:, START] = torch.from_numpy(drawn)
+        columns = codes.columns(routes).to(self._codes.device)
+        self._jobs = [
+            self._follower.bind_following(slice(None), wp.to_torch(simulator.outputs.outcome)),
+            self._follower.bind_codes(slice(None), columns, self._codes),
+        ]
+
+    def __call__(self, observations: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        run_in_turn(self._jobs)
+        return self._policy(torch.cat([observations, self._codes], 1))
+
+
 class RouteTaker:
     """A policy that is told which route to take: `route`, or else one drawn for each episode."""
 
     def __init__(
         self, policy: Policy, guides: Iterable[tuple[Scene, Guide]], route: str | None = None
     ) -> None:
+        pairs = list(guides)
         self._policy = policy
-        self._guides = {_identity(scene): guide for scene, guide in guides}
-        self._codes = RouteCodes(self._guides.values())
+        self._guides = {_identity(scene): guide for scene, guide in pairs}
+        self._codes = RouteCodes(guide for _, guide in pairs)
+        self._learned = {way.choices for _, guide in pairs for way in guide.ways}
         self._route = route
 
-    def begin(self, simulator: Simulator, seed: int) -> Act:
+    def begin(self, simulator: Simulator, seed: int) -> Errands:
         offered = [self._routes_to_ask_for(scene) for scene in simulator.scenes]
-        followed = [scene for scene, routes in enumerate(offered) if any(routes)]
-        follower = RouteFollower(simulator, followed)
-        follower.episodes[:, START] = torch.from_numpy(_draw(offered, simulator.worlds, seed))
-        outcomes = wp.to_torch(simulator.outputs.outcome)
-        columns = self._codes.columns([route for routes in offered for route in routes])
-        codes = self._policy.weights.new_zeros((simulator.worlds, self._codes.width))
-        follow = follower.bind_following(slice(None), outcomes)
-        write_codes = follower.bind_codes(slice(None), columns.to(codes.device), codes)
-        return partial(self._act, follower, [follow, write_codes], codes)
-
-    def _act(
-        self,
-        follower: RouteFollower,  # Kept, as the jobs hold bare pointers into its tables.
-        jobs: Sequence[Job],
-        codes: torch.Tensor,
-        observations: torch.Tensor,
-        actions: torch.Tensor,
-    ) -> torch.Tensor:
-        run_in_turn(jobs)
-        return self._policy(torch.cat([observations, codes], 1))
+        return Errands(self._policy, self._codes, simulator, offered, seed)
 
     def _routes_to_ask_for(self, scene: Scene) -> Sequence[Choices | None]:
-        """Those that it trained on or, in a scene that is new to it, that the layout suggests."""
+        """Those that it trained on. In a new scene, those that it knows by name, if any."""
         if guide := self._guides.get(_identity(scene)):
-            routes = [way.choices for way in guide.or_spawn]
+            routes = [way.choices for way in guide.ways if way.choices is not None]
         else:
-            routes = [each.choices for each in RouteLabeller(scene).candidates(MOST_ROUTES)]
-        if self._route is None:
-            return routes or [None]
-        return [_pick([each for each in routes if each is not None], self._route, scene)]
+            routes = [route for route in _routes_of(scene) if route in self._learned]
+        if self._route is not None:
+            return [_pick(routes, self._route, scene)]
+        return routes or [None]
 
 
-def _identity(scene: Scene) -> str:
-    return scene.model_dump_json(exclude={"sensors"})
+def _routes_of(scene: Scene) -> list[Choices]:
+    try:
+        tracker = complete_tracker(scene)
+    except ObbyError:  # It has too many to follow, so none can be asked for.
+        return []
+    return sorted({tracker.label(state).choices for state in range(len(tracker))})
+
+
+def _identity(scene: Scene) -> tuple[str, int, tuple[str, ...]]:
+    """What stays the same when a scene is built again."""
+    return scene.name, scene.variant, tuple(part.name for part in scene.parts)
 
 
 def _draw(offered: Sequence[Sized], worlds: int, seed: int) -> NDArray[np.int64]:

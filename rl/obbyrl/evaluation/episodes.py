@@ -12,9 +12,10 @@ import torch
 import warp as wp
 from numpy.typing import NDArray
 
+from obbydsl.routes import RouteLabel
 from obbydsl.scene import Scene, Sensors
 from obbydsl.sim import Outcome, Simulator
-from obbyrl.evaluation.actors import Actor
+from obbyrl.evaluation.actors import Act, Actor, Errands
 from obbyrl.hardware import computing_on
 from obbyrl.kernels.heads import LOGITS, OUTPUTS
 from obbyrl.kernels.launch import Launch
@@ -34,6 +35,8 @@ class Episode:
     """(steps,) After each action, the place in `scene.parts` of the part underfoot, or -1."""
     entropies: NDArray[np.float32]
     """(steps, 4) Each head's, in nats, where the action was drawn."""
+    asked: RouteLabel | None = None
+    """The route that the policy was asked for."""
 
     @property
     def won(self) -> bool:
@@ -56,7 +59,7 @@ class Player:
     def success_rate(self, actor: Actor, seed: int) -> float:
         with computing_on(self._simulator.device), torch.no_grad():
             self._simulator.reset()
-            for _ in self._steps(actor, seed):
+            for _ in self._steps(actor.begin(self._simulator, seed), seed):
                 pass
             return int((self._outcome == Outcome.WON.value).sum()) / len(self._outcome)
 
@@ -64,7 +67,7 @@ class Player:
         """Whether so many episodes succeed. It plays only until that is certain."""
         with computing_on(self._simulator.device), torch.no_grad():
             self._simulator.reset()
-            for running, _ in self._steps(actor, seed):
+            for running, _ in self._steps(actor.begin(self._simulator, seed), seed):
                 wins = int((self._outcome == Outcome.WON.value).sum())
                 if wins >= wanted or wins + len(running) < wanted:
                     break
@@ -76,12 +79,15 @@ class Player:
             position, ground = wp.to_torch(outputs.position), wp.to_torch(outputs.ground)
             starts = position.cpu().numpy().copy()
             steps = []
-            for worlds, logits in self._steps(actor, seed):
+            act = actor.begin(self._simulator, seed)
+            for worlds, logits in self._steps(act, seed):
                 actions = self._actions[worlds].to(torch.int8)
                 seen = (worlds, actions, position[worlds], ground[worlds], head_entropies(logits))
                 steps.append([tensor.cpu().numpy() for tensor in seen])
             outcomes = self._outcome.tolist()
 
+        asked = act.asked if isinstance(act, Errands) else [None] * self.episodes
+        labels = [None if choices is None else RouteLabel(choices) for choices in asked]
         return [
             Episode(
                 scene=self._scenes[world % len(self._scenes)],
@@ -90,11 +96,12 @@ class Player:
                 positions=np.vstack([starts[world], positions]),
                 ground=grounds,
                 entropies=entropies,
+                asked=labels[world],
             )
             for world, (actions, positions, grounds, entropies) in enumerate(_by_world(steps))
         ]
 
-    def _steps(self, actor: Actor, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    def _steps(self, act: Act, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """After each step, yield the worlds that acted and their logits."""
         simulator = self._simulator
         observation = wp.to_torch(simulator.outputs.observation)
@@ -105,7 +112,6 @@ class Player:
         arguments = (-1 - seed, clock, 0, 0, outputs, self._actions, *unused)
         sample = Launch(sample_actions, simulator.worlds, simulator.device, *arguments)
         self._actions.zero_()
-        act = actor.begin(simulator, seed)
         while len(running := torch.nonzero(self._outcome == Outcome.RUNNING.value)[:, 0]):
             if (chosen := act(observation, self._actions)) is not None:
                 outputs.copy_(chosen)

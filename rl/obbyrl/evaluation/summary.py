@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,18 @@ class Evaluation:
     @cached_property
     def routes(self) -> list[list[RouteLabel]]:
         """The route of each successful episode, in a list for each variant that has any."""
-        return [labels for wins in self._wins if (labels := routes_of(wins))]
+        return [labels for labels in self._labels if labels]
+
+    @property
+    def asked_route_rate(self) -> float | None:
+        """Of the episodes that were asked for a route, the share that won by that one."""
+        asked = sum(episode.asked is not None for episode in self.episodes)
+        pairs = zip(chain(*self._wins), chain(*self._labels), strict=True)
+        return sum(episode.asked == label for episode, label in pairs) / asked if asked else None
+
+    @cached_property
+    def _labels(self) -> list[list[RouteLabel]]:
+        return [routes_of(wins) for wins in self._wins]
 
     @property
     def effective_routes(self) -> float | None:
@@ -81,6 +93,8 @@ class Evaluation:
             "dtw": self.dtw,
             "effective_routes": self.effective_routes,
             "distinct_routes": _mean(len(set(routes)) for routes in self.routes),
+            "routes": dict(Counter(map(str, chain(*self.routes))).most_common()),
+            "asked_route_rate": self.asked_route_rate,
             "episode_length": self.episode_length,
             "entropy": self.entropy,
             "episodes": len(self.episodes),

@@ -11,11 +11,15 @@ from obbyrl.hardware import Job
 from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.choices import UNFOLLOWED, whole_route
 from obbyrl.incentives.following import RouteFollower
-from obbyrl.kernels.choices import AFTER, START
+from obbyrl.kernels.choices import AFTER, BEFORE, START
 from obbyrl.route_codes import RouteCodes
 
 if TYPE_CHECKING:
     from obbyrl.ppo.rollout import Rollout
+
+STRAYING = 0.2
+"""In value units: the cost of a wrong choice, which turning back repays. Without it, a policy that
+has yet to learn a branch has nothing to lose by taking another."""
 
 
 class Asking(Incentive):
@@ -41,9 +45,13 @@ class Asking(Incentive):
 
     def pay(self, rollout: "Rollout") -> None:
         records = self._follower.records(rollout.worlds)
-        made, asked = records[..., AFTER], self._asked[records[..., START]]
-        astray = (asked != UNFOLLOWED) & ((asked < made) | (asked >= self._ends[made]))
+        asked = self._asked[records[..., START]]
+        was_astray, astray = (self._astray(records[..., when], asked) for when in (BEFORE, AFTER))
         rollout.rewards.masked_fill_(astray & (rollout.rewards > 0), 0.0)
+        rollout.rewards += (was_astray.float() - astray.float()) * STRAYING * rollout.value_units
         # So that neither the curriculum nor `stop_at` counts a win by another route.
         won = rollout.outcomes == Outcome.WON.value
         rollout.outcomes.masked_fill_(astray & won, Outcome.FELL.value)
+
+    def _astray(self, made: torch.Tensor, asked: torch.Tensor) -> torch.Tensor:
+        return (asked != UNFOLLOWED) & ((asked < made) | (asked >= self._ends[made]))

@@ -37,7 +37,7 @@ class Incentive:
         """The curriculum has put these worlds at these of its starts, between two rollouts."""
 
     def state(self) -> dict[str, torch.Tensor]:
-        """Views of all that a checkpoint needs."""
+        """Views of all that a checkpoint needs. What is kept for each world is named `worlds.…`."""
         return {}
 
     def refresh(self) -> None:

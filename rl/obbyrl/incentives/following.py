@@ -88,7 +88,7 @@ class RouteFollower(Incentive):
         self.episodes[torch.from_numpy(worlds)] = self.episodes.new_tensor(self._at_starts[starts])
 
     def state(self) -> dict[str, torch.Tensor]:
-        return {"routes.episodes": self.episodes}
+        return {"worlds.routes": self.episodes}
 
     def _upload(
         self, trackers: dict[int, RouteTracker], prefixes: list[tuple[Prefix, Prefix]]

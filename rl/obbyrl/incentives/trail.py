@@ -50,7 +50,8 @@ class Trail(Incentive):
         is_mark = lay_marks(starts)
         marked, ways = starts.worlds.characters[is_mark], starts.ways[is_mark]
         last = np.cumsum(np.bincount(ways))[ways] - 1
-        self._mark_of_start = np.cumsum(is_mark) - 1
+        first = np.cumsum(is_mark) - 1
+        self._at_starts = np.column_stack([first, first, starts.worlds.characters["deaths"]])
 
         device = simulator.device
         self._marks = Marks()
@@ -58,9 +59,9 @@ class Trail(Incentive):
         self._marks.positions = wp.array(positions, dtype=wp.vec3, device=device)
         self._marks.pressed = wp.array(marked["pressed"].copy(), dtype=wp.uint64, device=device)
         self._marks.last = wp.array(last, dtype=wp.int32, device=device)
-        self._marks.of_start = wp.array(self._mark_of_start, dtype=wp.int32, device=device)
+        self._marks.of_start = wp.array(first, dtype=wp.int32, device=device)
         self._marks.pay = pay_per_stud * SPACING
-        shape = (simulator.worlds, 2)
+        shape = (simulator.worlds, 3)
         self._progress = torch.zeros(shape, dtype=torch.int32, device=torch_device(device))
 
     def bind(self, rollout: "Rollout", step: int) -> list[Job]:
@@ -70,8 +71,8 @@ class Trail(Incentive):
         return [Launch(follow_trail, len(rewards), self._simulator.device, *arguments)]
 
     def state(self) -> dict[str, torch.Tensor]:
-        return {"curriculum.trail": self._progress}
+        return {"worlds.trail": self._progress}
 
     def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:
-        marks = self._progress.new_tensor(self._mark_of_start[starts])
-        self._progress[torch.from_numpy(worlds)] = marks[:, None]
+        at_starts = self._progress.new_tensor(self._at_starts[starts])
+        self._progress[torch.from_numpy(worlds)] = at_starts

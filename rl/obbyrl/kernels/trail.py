@@ -43,21 +43,24 @@ def follow_trail(
     characters: wp.array[Character],  # (worlds,) like the rest. After a step and its resets.
     next_starts: wp.array[int],
     outcomes: wp.array[int],
-    progress: wp.array[wp.vec2i],  # The farthest mark reached, and the farthest paid for.
+    progress: wp.array[wp.vec3i],  # The farthest marks reached and paid for, and the deaths.
     rewards: wp.array[float],
 ) -> None:
     world = wp.tid()
     reached = progress[world][0]
     paid = progress[world][1]
+    character = characters[world]
     if outcomes[world] != RUNNING:
         if outcomes[world] == WON:  # Any way to the goal earns as much as the route.
             rewards[world] = rewards[world] + marks.pay * float(marks.last[paid] - paid)
-        progress[world] = wp.vec2i(marks.of_start[next_starts[world]])
+        first = marks.of_start[next_starts[world]]
+        progress[world] = wp.vec3i(first, first, character.deaths)
         return
 
-    character = characters[world]
+    if character.deaths != progress[world][2]:  # It has respawned, and did not land out there.
+        reached = paid
     reached = nearest_mark(marks, reached, character)
     if character.ground != NONE or character.truss != NONE:  # A leap to its death earns nothing.
         rewards[world] = rewards[world] + marks.pay * float(reached - paid)
         paid = reached
-    progress[world] = wp.vec2i(reached, paid)
+    progress[world] = wp.vec3i(reached, paid, character.deaths)

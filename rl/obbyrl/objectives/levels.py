@@ -1,11 +1,27 @@
 """Applying each level's objective to that level's own samples."""
 
-from collections.abc import Callable, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 
 from obbydsl.errors import ObbyError
 from obbyrl.objectives.base import Levels, Objective, Samples
+
+
+@contextmanager
+def naming_faults(objective: Objective) -> Iterator[None]:
+    """A mistake in a plugin is its user's to mend, so say where it is."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        frame = next((each for each in frames if each.name in ("loss", "scale")), frames[-1])
+        raise ObbyError(
+            f"{frame.filename}:{frame.lineno}: the objective `{type(objective).__name__}` failed: "
+            f"{type(error).__name__}: {error}"
+        ) from error
 
 
 class LevelObjectives:
@@ -27,15 +43,18 @@ class LevelObjectives:
 
     def rescale(self, progress: float, mean_entropies: Sequence[float]) -> list[float]:
         """Ask each objective for its weight in the coming updates."""
-        levels = zip(self.objectives, mean_entropies, strict=True)
-        scales = [float(objective.scale(progress, entropy)) for objective, entropy in levels]
+        scales = []
+        for objective, entropy in zip(self.objectives, mean_entropies, strict=True):
+            with naming_faults(objective):
+                scales.append(float(objective.scale(progress, entropy)))
         self._scales.copy_(torch.tensor(scales) / len(scales))
         return scales
 
     def add_to(self, loss: torch.Tensor, samples: Callable[[Levels], Samples]) -> torch.Tensor:
         for objective, levels in self._calls:
             scales = self._scales[levels]
-            term = objective.loss(samples(levels))
+            with naming_faults(objective):
+                term = objective.loss(samples(levels))
             if not isinstance(term, torch.Tensor) or term.shape != scales.shape:
                 name = type(objective).__name__
                 raise ObbyError(f"`{name}.loss` must return a tensor with one number per level")

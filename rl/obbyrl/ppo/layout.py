@@ -59,9 +59,12 @@ class Layout:
         edges = [self.horizon * index // self.minibatches for index in range(self.minibatches + 1)]
         return [slice(*ends) for ends in itertools.pairwise(edges)]
 
-    def scenes_of_worlds(self, variants: list[int], turn: int) -> NDArray[np.int64]:
-        """Each world's scene, given each level's number of variants. Turns rotate the variants."""
+    def scenes_of_worlds(self, variants: list[int], played: int) -> NDArray[np.int64]:
+        """Each world's scene, given each level's number of variants.
+
+        The variants go round, by how many of a level's worlds have `played` a rollout so far.
+        """
         counts = np.array(variants)[:, None]
         seats = np.arange(self.shards * self.worlds_per_level).reshape(self.shards, 1, -1)
-        seats = seats + turn * seats.size
+        seats = seats + played
         return np.ravel(np.cumsum(counts, axis=0) - counts + seats % counts)

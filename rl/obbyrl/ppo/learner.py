@@ -19,7 +19,10 @@ class PPOLearner:
         tasks = [run.task(record, level) for level in record.levels]
         self._trainer = Trainer(tasks, record.settings, device=device, threads=threads)
         self._target = SuccessTarget(self._trainer, record.sensors)
-        self._exploration = Exploration(n for n, task in enumerate(tasks) if len(task.scenes) == 1)
+        # Cells that episodes were put in by the curriculum would not have been explored.
+        self._exploration = Exploration(
+            level for level, task in enumerate(tasks) if len(task.scenes) == 1 and not task.guides
+        )
         self._search_steps = sum(task.search_steps for task in tasks)
         self._reached_target = False
         self.seconds = sum(guide.search_seconds for task in tasks for guide in task.guides)

@@ -44,7 +44,7 @@ class Rollout:
         self._layout = layout
         self.worlds = slice(shard * layout.worlds_per_shard, (shard + 1) * layout.worlds_per_shard)
         self._earned = earned[self.worlds]
-        self._value_units = value_units
+        self.value_units = value_units
         self._incentives = incentives
         self._allocate(layout.horizon, layout.worlds_per_shard)
         self._bind()
@@ -89,7 +89,7 @@ class Rollout:
             device,
             self._settings.discount,
             self._settings.gae_lambda,
-            self._value_units,
+            self.value_units,
             self.rewards,
             self.outcomes,
             self.outputs[..., VALUE],

@@ -26,11 +26,13 @@ def load_state(trainer: Trainer, arrays: Mapping[str, NDArray[Any]], steps: int)
     with computing_on(trainer.device):
         trainer.policy.load(arrays)
         copy_arrays(arrays, _optimiser(trainer))
-        if load_worlds(trainer.simulator, arrays, trainer.layout.shards):
-            copy_arrays(arrays, _episodes(trainer))
-            for incentive in trainer.incentives:
-                incentive.refresh()
-            trainer.recent.sums = arrays["recent"]
+        kept = _episodes(trainer)
+        if not load_worlds(trainer.simulator, arrays, trainer.layout.shards):
+            kept = {name: each for name, each in kept.items() if not name.startswith("worlds.")}
+        copy_arrays(arrays, kept)
+        for incentive in trainer.incentives:
+            incentive.refresh()
+    trainer.recent.sums = arrays["recent"]
 
 
 def _optimiser(trainer: Trainer) -> dict[str, torch.Tensor]:
@@ -39,6 +41,6 @@ def _optimiser(trainer: Trainer) -> dict[str, torch.Tensor]:
 
 def _episodes(trainer: Trainer) -> dict[str, torch.Tensor]:
     """What the episodes under way have earned, where they start, and what they are paid."""
-    earned = {"earned": trainer.earned}
+    earned = {"worlds.earned": trainer.earned}
     paid = {name: each for own in trainer.incentives for name, each in own.state().items()}
     return earned | paid | (trainer.curriculum.state() if trainer.curriculum else {})

@@ -178,7 +178,8 @@ class Trainer:
 
     def _scenes_of_worlds(self) -> NDArray[np.int64]:
         variants = [len(task.scenes) for task in self.tasks]
-        return self.layout.scenes_of_worlds(variants, self.iteration)
+        played = self.steps // (self.layout.horizon * len(self.tasks))
+        return self.layout.scenes_of_worlds(variants, played)
 
     def _count_episodes(self) -> None:
         """Only those from the spawn count toward a level's figures."""

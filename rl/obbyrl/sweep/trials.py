@@ -13,6 +13,7 @@ from typing import Any
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.load import open_level
 from obbydsl.sim.device import resolve_device
+from obbyrl.guiding import with_guides
 from obbyrl.levels import Family, load_families
 from obbyrl.planning import plan_run
 from obbyrl.runs import Run
@@ -60,7 +61,8 @@ class Trial:
     def open(self) -> Run:
         if is_vacant(self.folder):
             inherited = legacy(Run.open(self.source)) if self.source else None
-            return Run.create(self.folder, self.manifest, self.families, inherited)
+            families = with_guides(self.families, self.manifest)
+            return Run.create(self.folder, self.manifest, families, inherited)
         run = Run.open(self.folder)
         if _saved_identity(run) != self.identity:
             raise ObbyError(f"{self.folder} holds a run with other levels or settings")
