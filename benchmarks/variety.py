@@ -1,4 +1,4 @@
-"""How many routes one policy takes: `routes`, with and without search, against entropy objectives.
+"""How many routes one policy takes: `routes`, with and without search, against `moments`.
 
 All have the same budget of steps, out of which the search's are paid, and are otherwise at their
 defaults. Each is measured on 1,000 episodes from the spawn. Runs are kept in `--results`, so the
@@ -22,9 +22,10 @@ SEEDS = 3
 OBJECTIVES = {
     "routes": "routes",
     "no_search": "routes:search=false",
-    "bonus": "bonus:weight=0.016",
-    "moments": "moments",
+    "moments": "moments:order=4,weight=0.5",
 }
+"""The rival has the most effective routes in `obby reproduce entropy`, of those at 90% success."""
+
 FEWEST_ROUTES_FOR_RIVALS = 4
 FAIR_SHARE = 0.25
 """A route counts as taken in this much of its even share of the episodes."""
