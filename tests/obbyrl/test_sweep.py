@@ -168,3 +168,17 @@ def test_a_wrong_file_names_its_fault(lines, message):
     Path("a.toml").write_text(f'[sweep]\nlevels = "gap.obby"\n{lines}\n')
     with pytest.raises(UsageError, match=message):
         plan_sweep(read_grid(Path("a.toml")), OUT)
+
+
+def test_new_runs_beside_plain_ones_get_a_folder_each():
+    settings = {name: value for name, (value,) in AXES.items()}
+    for name, objective in {"a": "bonus", "b": "moments"}.items():
+        obbyrl.create_run("gap.obby", OUT / name, settings=settings | {"objective": objective})
+    assert len(set(folders(grid(objective=["bonus", "moments"], seed=[0, 1])))) == 4
+
+
+def test_a_folder_that_another_run_took_meanwhile_is_refused():
+    (narrow,), (wide,) = (plan_sweep(grid(width=[width]), OUT) for width in (8, 16))
+    (first,), (second,) = (run_sweep([each], lambda runs: [InProcess()]) for each in (narrow, wide))
+    assert (first.status, second.status) == ("trained", "failed")
+    assert "holds a run with other levels or settings" in second.error

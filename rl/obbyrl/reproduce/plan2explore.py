@@ -31,7 +31,7 @@ class Size:
     seeds: Sequence[int]
 
 
-FULL = Size(steps=1_000_000, updates=3000, adaptation_updates=1500, shots=150, seeds=(1, 2, 3))
+FULL = Size(steps=1_000_000, updates=3000, adaptation_updates=2000, shots=150, seeds=(1, 2, 3))
 QUICK = Size(steps=250_000, updates=1000, adaptation_updates=400, shots=50, seeds=(1,))
 
 

@@ -105,5 +105,5 @@ def success_chart(findings: Findings) -> Figure | None:
         axes.tick_params(left=False)
         axes.grid(axis="x")
     grid[0].set_yticks(range(len(WAYS)), WAYS)
-    grid[0].invert_yaxis()
+    grid[0].set_ylim(len(WAYS) - 0.5, -0.5)
     return figure

@@ -16,9 +16,9 @@ from obbyrl.worldmodel.trainer import Trainer
 
 FEW_SHOT_RATE = 0.4
 """The share of the learning rates that the rounds of real episodes start with."""
-FOCUS = 10.0
-"""How much more an adaptation replays the squares on its imagined way. It sets in over the middle
-third of the updates: any sooner, and the actor stays with the first way that it tried."""
+FOCUS = 30.0
+"""How much more an adaptation replays the squares on its imagined way. It sets in over the second
+fifth of the updates: any sooner, and the actor stays with the first way that it tried."""
 BUSY_SHARE = 0.2
 """A square that this share of the dreams pass gets all of that."""
 MOST_DREAMS_PER_EPISODE = 32
@@ -57,13 +57,13 @@ class Adapter(Trainer):
                 self.collector.advance(self._choose)
 
     def _learn(self) -> Figures:
-        """The learning rates fall from the start, and again over the rounds of real episodes."""
+        """The learning rates fall over the last two thirds, and again over the rounds of real episodes."""
         weights = self.replay.even_weights(self.settings.evenness)
-        if (focus := FOCUS * min(3 * self.iteration / self.settings.iterations - 1, 1)) > 0:
+        if (focus := FOCUS * min(5 * self.iteration / self.settings.iterations - 1, 1)) > 0:
             weights *= 1 + focus * self._imagined_traffic()[place_bins(self.replay.entries.pose)]
         done = self.iteration - self.settings.iterations
         if done < 0:
-            return self._update(weights, -done / self.settings.iterations)
+            return self._update(weights, min(-1.5 * done / self.settings.iterations, 1))
         for share in weights.tensor_split([self.inherited]):
             share /= share.sum()
         return self._update(weights, FEW_SHOT_RATE * (1 - done / self._rounds))

@@ -13,7 +13,7 @@ from obbyrl.worldmodel.model import States
 from obbyrl.worldmodel.replay import Replay, draw
 
 MAPPED_TRANSITIONS = 30_000
-ROLLOUTS = 40
+ROLLOUTS = 24
 CONTEXT = 2
 """Entries that the model sees before it imagines."""
 IMAGINED = 8

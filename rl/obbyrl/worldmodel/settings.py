@@ -13,7 +13,7 @@ Method = Literal["plan2explore", "random", "dreamer"]
 """How experience is gathered: by disagreement, by chance, or for a task's reward."""
 
 UPDATES_PER_ITERATION = 20
-ADAPTATION_DEFAULTS = {"updates": 1500, "entropy": 0.04, "discount": 0.99}
+ADAPTATION_DEFAULTS = {"updates": 2000, "entropy": 0.04, "discount": 0.99}
 MAX_SHOTS = 1_000_000
 INHERITED = ("steps", "repeat", "latent", "memory", "model_width", "width", "members")
 """The settings that an adaptation cannot change."""
