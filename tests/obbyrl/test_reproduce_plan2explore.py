@@ -10,9 +10,8 @@ from obbyrl.reproduce import plan2explore
 from obbyrl.reproduce.plan2explore import Size, plan_study, recipe_of
 from obbyrl.reproduce.plan2explore_findings import (
     DREAMER,
-    FEW_SHOT,
     RANDOM,
-    TRANSFER,
+    READAPTED,
     WAYS,
     ZERO_SHOT,
     Findings,
@@ -25,7 +24,7 @@ def test_the_plan_gives_every_way_each_task_at_one_budget(tmp_path):
     plan = plan_study(tmp_path)
     trials = [trial for stage in plan.stages() for trial in stage]
     recipes = {trial.folder: recipe_of(trial) for trial in trials}
-    assert len(recipes) == 72
+    assert len(recipes) == 84
     assert Counter(map(way_of, recipes.values())) == {None: 12, **dict.fromkeys(WAYS, 12)}
     assert len({recipe.settings.model_copy(update={"seed": 0}) for recipe in recipes.values()}) == 1
     for place, trial in enumerate(trials):
@@ -36,17 +35,21 @@ def test_the_plan_gives_every_way_each_task_at_one_budget(tmp_path):
                 own.adaptation.model_copy(update={"shots": 0}) if own.adaptation.shots else None
             )
             assert recipes[trial.source] == own.model_copy(update={"adaptation": earlier})
-            assert own.adaptation.task != own.task
 
 
 def test_shares_count_only_the_tasks_that_dreamer_solves():
     success = {
-        ("A", "x"): {DREAMER: {1: 1.0, 2: 0.6}, ZERO_SHOT: {1: 0.5, 2: 0.3}, RANDOM: {1: 0.0}},
+        ("A", "x"): {
+            DREAMER: {1: 1.0, 2: 0.1},
+            READAPTED: {1: 0.2, 2: 0.6},
+            ZERO_SHOT: {1: 0.5, 2: 0.3},
+            RANDOM: {1: 0.0},
+        },
         ("A", "y"): {DREAMER: {1: 0.6, 2: 0.7}, ZERO_SHOT: {1: 1.0, 2: 1.0}},
         ("B", "x"): {DREAMER: {1: 1.0}, ZERO_SHOT: {1: 0.95}},
     }
     cells = {"A": {"plan2explore": {1: 900, 2: 600}, "random": {1: 200, 2: 300}}, "B": {}}
-    findings = Findings(cells, success, {}, [])
+    findings = Findings(cells, success, {}, {}, [])
     assert (findings.coverage_ratio("A"), findings.coverage_ratio("B")) == (3, None)
     assert findings.share(ZERO_SHOT) == pytest.approx((0.4 + 0.95) / (0.8 + 1))
     assert findings.share(ZERO_SHOT, "A") == pytest.approx(0.5)
@@ -74,10 +77,11 @@ def test_the_command_finishes_what_is_left_and_reports_every_way(tmp_path, monke
     assert numbers == json.loads((out / "results.json").read_text())
     (found,) = numbers["levels"]
     assert numbers["left_out"] == []
+    assert [numbers["updates"][way] for way in WAYS] == [20, 40, 40, 60, 40, 40]
     assert (
         found["coverage_ratio"]
         == found["cells"]["plan2explore"]["5"] / found["cells"]["random"]["5"]
     )
     for task in ("goal", "porch"):
-        assert found["success"][task].keys() == {DREAMER, ZERO_SHOT, FEW_SHOT, RANDOM, TRANSFER}
+        assert found["success"][task].keys() == set(WAYS)
     assert "Yard: porch" in (out / "report.html").read_text(encoding="utf-8")

@@ -226,3 +226,25 @@ def test_images_of_any_shape_are_encoded_and_decoded(shape):
     assert model.decode(model.no_features(3)).shape == (3, 39 + math.prod(shape))
     assert gradient.isfinite().all()
     assert Convolutions(shape).size <= 32 * 4 * 4
+
+
+def test_the_state_holds_what_only_the_image_shows():
+    """In a still level the pose gives the image away. Here a wall is on the left or the right by
+    chance, so it can be drawn only if it was seen."""
+    source = YARD.replace("3s", "3s, sensors { rays: 0, camera { height: 8, width: 8 } }")
+    settings = SETTINGS.model_copy(update={"width": 32, "model_learning_rate": 0.01})
+    explorer = trained(source, "random", settings=settings)
+    agent, replay = explorer.agent, explorer.replay
+    is_left = torch.rand((replay.size, 1, 1), generator=agent.generator) < 0.5
+    replay.entries.senses[:, -64:] = (is_left == (torch.arange(8) < 4)).expand(-1, 8, 8).flatten(1)
+    for ends in draw(~replay.entries.is_first * 1.0, (200, 32), agent.generator):
+        agent.learn(entries := replay.pick(replay.sequences(ends, 2)), None)
+
+    def error(shown):
+        features = agent.model.observe(entries._replace(senses=shown)).states.features[1]
+        return (agent.model.decode(features) - entries.senses[1])[:, -64:].square().mean()
+
+    swapped = entries.senses.clone()
+    swapped[..., -64:] = 1 - swapped[..., -64:]
+    assert error(entries.senses) < 0.05
+    assert error(swapped) > 0.5

@@ -17,6 +17,7 @@ from obbyrl.report import load_study, write_report
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.metrics import read_metrics
 from obbyrl.sweep.mirror import Mirror
+from obbyrl.worldmodel.settings import Adaptation, Recipe, Settings
 from obbyrl.worldmodel.storage import load_replay
 from small_runs import ROLLOUT, SMALL, stroll
 from small_worlds import TINY, TINY_EXPLORER, YARD
@@ -24,9 +25,9 @@ from small_worlds import TINY, TINY_EXPLORER, YARD
 ABLE = {"sequences": 64, "starts": 64, "horizon": 3, "death_weight": 2, "model_learning_rate": 0.01}
 ABLE_EXPLORER = {**ABLE, "width": 32, "model_width": 64, "memory": 32}
 SMALL_SEER = {
-    "steps": 350_000,
+    "steps": 490_000,
     "worlds": 128,
-    "updates": 1000,
+    "updates": 1400,
     "sequences": 64,
     "sequence_length": 4,
     "starts": 128,
@@ -113,6 +114,8 @@ def test_shots_can_be_added_to_a_zero_shot_run_afterwards(explored, few_shot, tm
 def test_an_explorer_can_be_lengthened_and_an_adaptation_cannot(explored, few_shot, tmp_path):
     run = obbyrl.resume(shutil.copytree(explored.folder, tmp_path / "a"), steps=4500, device="cpu")
     assert (last(run).status.updates, last(run).status.steps // 100) == (60, 45)
+    short = obbyrl.resume(explore(tmp_path / "b", updates=10), steps=6000, device="cpu")
+    assert last(short).status.steps >= 6000
     with pytest.raises(UsageError, match="an adaptation takes no steps"):
         obbyrl.resume(few_shot, steps=4500, device="cpu")
 
@@ -168,6 +171,8 @@ def test_only_a_whole_explorer_can_be_adapted(explored, few_shot, tmp_path):
             adapt(run, tmp_path / "out")
     with pytest.raises(UsageError, match="`latent` belongs to the run that is adapted"):
         adapt(explored, tmp_path / "out", latent=8)
+    with pytest.raises(UsageError, match="over the limit"):
+        adapt(explore(tmp_path / "seer", depth=True, updates=1), tmp_path / "out", shots=10**6)
 
     copy = shutil.copytree(explored.folder, tmp_path / "copy")
     first, _ = sorted(copy.glob("policies/yard/replay/*"))
@@ -175,6 +180,13 @@ def test_only_a_whole_explorer_can_be_adapted(explored, few_shot, tmp_path):
     with pytest.raises(ObbyError, match=f"{first.name} is damaged"):
         adapt(copy, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_adaptations_of_two_explorers_differ_though_their_own_seeds_do_not():
+    adaptation = Adaptation(task="goal", settings=Settings(seed=0))
+    explorers = (Recipe(method="random", settings=Settings(seed=seed)) for seed in range(3))
+    traits = [each.model_copy(update={"adaptation": adaptation}).traits() for each in explorers]
+    assert [each.get("explorer_seed") for each in traits] == [None, 1, 2]
 
 
 def test_a_report_shows_world_models(explored, few_shot, tmp_path, monkeypatch):
@@ -209,7 +221,7 @@ def test_the_depth_image_form_learns_a_starter_level(tmp_path):
         obbyrl.evaluate(run, episodes=200, checkpoint=number, device="cpu") for number in (1, 10)
     )
     assert before.success_rate < 0.05
-    assert after.success_rate > 0.5
+    assert after.success_rate > 0.6
 
     model = load_policy(run, record)[0].agent.model
     replay = load_replay(run, record, last(run).arrays, torch.device("cpu"))

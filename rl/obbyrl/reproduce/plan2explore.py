@@ -78,13 +78,13 @@ def _explorers(family: Family, tasks: Sequence[str], size: Size) -> Iterator[Tri
 
 
 def _adaptations(explorer: Trial, tasks: Sequence[str], size: Size) -> Iterator[Trial]:
-    """Every model is adapted zero-shot to each task that it was not trained for."""
+    """Every model is adapted zero-shot to each task: Dreamer's to its own too, so that it gets
+    as many updates as its rivals."""
     (family,), explored = explorer.families, recipe_of(explorer)
     settings = {"updates": size.adaptation_updates}
     for task in tasks:
-        if task != explored.task:
-            recipe = adaptation_recipe(explored, family.scenes[0], task, 0, settings)
-            yield _trial(family, recipe, explorer.folder)
+        recipe = adaptation_recipe(explored, family.scenes[0], task, 0, settings)
+        yield _trial(family, recipe, explorer.folder)
 
 
 def _few_shot(zero_shot: Trial, size: Size) -> Trial:

@@ -17,11 +17,13 @@ from obbyrl.sweep.dispatch import state_of
 from obbyrl.worldmodel.settings import Recipe
 
 DREAMER = "Dreamer"
+READAPTED = "Dreamer, adapted to its own task"
 ZERO_SHOT = "Plan2Explore, zero-shot"
 FEW_SHOT = "Plan2Explore, few-shot"
 RANDOM = "Random data, zero-shot"
 TRANSFER = "Dreamer's other task, zero-shot"
-WAYS = (DREAMER, ZERO_SHOT, FEW_SHOT, RANDOM, TRANSFER)
+RIVALS = (ZERO_SHOT, FEW_SHOT, RANDOM, TRANSFER)
+WAYS = (DREAMER, READAPTED, *RIVALS)
 
 PAPER_SHARES = {ZERO_SHOT: 0.81, FEW_SHOT: 0.92}
 LEAST_DREAMER = 0.7
@@ -40,6 +42,8 @@ class Findings:
     """By problem and by way."""
     seconds: dict[str, list[float]]
     """Of each run, by its method or its way."""
+    updates: dict[str, int]
+    """By way: the explorer's and the adaptation's together."""
     left_out: Sequence[str]
 
     def coverage_ratio(self, level: str) -> float | None:
@@ -48,20 +52,21 @@ class Findings:
 
     def mean(self, way: str, problems: Sequence[Problem]) -> float | None:
         """Over the seeds, and then over the problems. Each must have been measured."""
-        rates = [self.success[problem].get(way) for problem in problems]
-        if not (rates and all(rates)):
-            return None
-        return fmean(fmean(each.values()) for each in rates if each)
+        return _mean_of_means([self.success[problem].get(way, {}) for problem in problems])
+
+    def yardstick(self, problems: Sequence[Problem]) -> float | None:
+        """Dreamer's mean, where each seed counts with the better of its two agents."""
+        return _mean_of_means([_best_of_dreamer(self.success[problem]) for problem in problems])
 
     @property
     def counted(self) -> list[Problem]:
         """Those that Dreamer solves often enough to be a yardstick."""
-        return [each for each in self.success if (self.mean(DREAMER, [each]) or 0) >= LEAST_DREAMER]
+        return [each for each in self.success if (self.yardstick([each]) or 0) >= LEAST_DREAMER]
 
     def share(self, way: str, level: str | None = None) -> float | None:
         """Of Dreamer's success, on the counted problems of one level or of all."""
         problems = [each for each in self.counted if level in (None, each[0])]
-        own, dreamer = self.mean(way, problems), self.mean(DREAMER, problems)
+        own, dreamer = self.mean(way, problems), self.yardstick(problems)
         return None if own is None or not dreamer else own / dreamer
 
     def as_json(self) -> dict[str, Any]:
@@ -73,17 +78,28 @@ class Findings:
                 "success": {
                     task: ways for (own, task), ways in self.success.items() if own == level
                 },
-                "share_of_dreamer": {way: self.share(way, level) for way in WAYS[1:]},
+                "share_of_dreamer": {way: self.share(way, level) for way in RIVALS},
             }
             for level, cells in self.cells.items()
         ]
         return {
             "levels": levels,
             "counted": self.counted,
-            "share_of_dreamer": {way: self.share(way) for way in WAYS[1:]},
+            "yardstick": self.yardstick(self.counted),
+            "updates": self.updates,
+            "share_of_dreamer": {way: self.share(way) for way in RIVALS},
             "longest_seconds": {name: max(each) for name, each in self.seconds.items()},
             "left_out": list(self.left_out),
         }
+
+
+def _mean_of_means(rates: Sequence[BySeed]) -> float | None:
+    return fmean(fmean(each.values()) for each in rates) if rates and all(rates) else None
+
+
+def _best_of_dreamer(ways: dict[str, BySeed]) -> BySeed:
+    again = ways.get(READAPTED, {})
+    return {seed: max(rate, again.get(seed, 0)) for seed, rate in ways.get(DREAMER, {}).items()}
 
 
 def way_of(recipe: Recipe) -> str | None:
@@ -92,6 +108,8 @@ def way_of(recipe: Recipe) -> str | None:
         return DREAMER if recipe.task else None
     if recipe.adaptation.shots:
         return FEW_SHOT
+    if recipe.adaptation.task == recipe.task:
+        return READAPTED
     return {"plan2explore": ZERO_SHOT, "random": RANDOM, "dreamer": TRANSFER}[recipe.method]
 
 
@@ -100,7 +118,7 @@ def measure_study(
 ) -> Findings:
     """A run that has not finished, or cannot be read, is left out."""
     left_out: list[str] = []
-    findings = Findings({}, {}, defaultdict(list), left_out)
+    findings = Findings({}, {}, defaultdict(list), {}, left_out)
     trials = [*plan.explorers, *plan.zero_shots, *plan.few_shots]
     for done, trial in enumerate(trials):
         watcher(done, len(trials))
@@ -125,6 +143,8 @@ def _measure(trial: Trial, sampling: Sampling, findings: Findings) -> None:
         player = player_for(record, run.scenes(level), sampling.episodes, sampling.device)
         ways = findings.success.setdefault((level.name, recipe.final_task), {})
         ways.setdefault(way, {})[seed] = player.success_rate(actor, sampling.seed)
+        earlier = recipe.model_copy(update={"adaptation": None}).total_updates
+        findings.updates[way] = recipe.total_updates + (earlier if recipe.adaptation else 0)
     else:
         cells.setdefault(recipe.method, {})[seed] = float(rows[-1]["explored_cells"] or 0)
     findings.seconds[way or recipe.method].append(float(rows[-1]["seconds"] or 0))

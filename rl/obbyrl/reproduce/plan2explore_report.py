@@ -12,6 +12,7 @@ from obbyrl.report.measures import CELLS, NOT_AVAILABLE, SUCCESS, Measure
 from obbyrl.reproduce.plan2explore_findings import (
     LEAST_DREAMER,
     PAPER_SHARES,
+    RIVALS,
     WAYS,
     BySeed,
     Findings,
@@ -31,8 +32,9 @@ def write_study(findings: Findings, explorers: Study | None, page: Path) -> None
         partial(success_chart, findings),
     )
     budgets = (
-        "Every explorer had the same steps and updates, and every task has the same reward for "
-        "all agents. A zero-shot agent took no more steps."
+        "Every explorer had the same steps and updates, and all agents have the same reward for "
+        "a task. Adapting takes more updates, so Dreamer is also adapted to its own task, and each "
+        "seed counts with the better of its two agents. Only few-shot agents took more steps."
     )
     sections = [
         Section("Coverage", [coverage]),
@@ -57,17 +59,17 @@ def _coverage_table(findings: Findings) -> Table:
 
 
 def _success_table(findings: Findings) -> Table:
-    rows = [
-        [Cell(way), *(_seeds_cell(SUCCESS, ways.get(way)) for ways in findings.success.values())]
-        for way in WAYS
-    ]
-    columns = ["Success", *(f"{level}: {task}" for level, task in findings.success)]
+    rows = []
+    for way in WAYS:
+        rates = [_seeds_cell(SUCCESS, ways.get(way)) for ways in findings.success.values()]
+        rows.append([Cell(way), *rates, _cell(findings.updates.get(way), ",")])
+    columns = ["Success", *(f"{level}: {task}" for level, task in findings.success), "Updates"]
     return Table(columns, rows, "In sampled episodes from the spawn: the mean, above each seed's.")
 
 
 def _share_table(findings: Findings) -> Table:
     rows = []
-    for way in WAYS[1:]:
+    for way in RIVALS:
         shares = [findings.share(way, level) for level in (*findings.cells, None)]
         paper = f"{PAPER_SHARES[way]:.0%}" if way in PAPER_SHARES else ""
         rows.append([Cell(way), *(_cell(share, ".1%") for share in shares), Cell(paper)])
@@ -93,7 +95,7 @@ def _seeds_cell(measure: Measure, values: BySeed | None) -> Cell:
 def success_chart(findings: Findings) -> Figure | None:
     if not findings.success:
         return None
-    figure = Figure((style.WIDTH, 1.6))
+    figure = Figure((style.WIDTH, 1.8))
     grid = figure.subplots(1, len(findings.success), sharey=True, squeeze=False)[0]
     for axes, ((level, task), ways) in zip(grid, findings.success.items(), strict=True):
         for place, (way, color) in enumerate(zip(WAYS, style.COLORS, strict=False)):

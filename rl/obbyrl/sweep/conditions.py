@@ -70,7 +70,7 @@ def is_finished(policy: PolicyRecord, status: Status | None) -> bool:
     if status is None:
         return False
     if policy.world_model:
-        return (status.updates or 0) >= policy.world_model.total_updates
+        return policy.world_model.is_finished(status.updates)
     return status.reached_target or status.steps >= policy.settings.steps
 
 

@@ -57,7 +57,7 @@ class Adapter(Trainer):
                 self.collector.advance(self._choose)
 
     def _learn(self) -> Figures:
-        """The learning rates fall over the last two thirds, and again over the rounds of real episodes."""
+        """The learning rates fall over the last two thirds, and again over the real episodes."""
         weights = self.replay.even_weights(self.settings.evenness)
         if (focus := FOCUS * min(5 * self.iteration / self.settings.iterations - 1, 1)) > 0:
             weights *= 1 + focus * self._imagined_traffic()[place_bins(self.replay.entries.pose)]

@@ -105,7 +105,7 @@ class WorldModelLearner:
             seconds=self.seconds,
             success_rate=self._success_rate(),
             reached_target=False,
-            finished=trainer.updates >= self._recipe.total_updates,
+            finished=self._recipe.is_finished(trainer.updates),
             updates=trainer.updates,
             total_updates=self._recipe.total_updates,
             explored_cells=None if cells is None else int(cells),

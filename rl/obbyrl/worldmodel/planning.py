@@ -1,5 +1,6 @@
 """From a level or an explorer to the description of a run. Every fault shows before any writing."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast, get_args
@@ -8,6 +9,7 @@ from obbydsl.compile import ObservationLayout
 from obbydsl.compile.sensors import shared_sensors
 from obbydsl.errors import UsageError
 from obbydsl.scene import Camera, Scene, Training
+from obbydsl.scene.base import TICKS_PER_SECOND
 from obbyrl.hardware import choose_precision
 from obbyrl.levels import Family
 from obbyrl.parsing import unknown, validate
@@ -79,7 +81,7 @@ def plan_world_model(
     family: Family, recipe: Recipe, params: Mapping[str, object], device: Any
 ) -> Manifest:
     settings, sensors = recipe.final_settings, family.scenes[0].sensors
-    _check_size(settings, ObservationLayout(sensors).size)
+    _check_size(recipe, family.scenes[0])
     level = LevelRecord(
         key=family.key,
         name=family.name,
@@ -97,13 +99,16 @@ def plan_world_model(
     return new_manifest([policy], params, device)
 
 
-def _check_size(settings: Settings, senses: int) -> None:
+def _check_size(recipe: Recipe, scene: Scene) -> None:
+    settings, senses = recipe.final_settings, ObservationLayout(scene.sensors).size
+    shots = recipe.adaptation.shots if recipe.adaptation else 0
+    longest = math.ceil(scene.time_limit * TICKS_PER_SECOND / scene.ticks_per_action)
     rows = settings.sequences * settings.sequence_length + settings.starts * settings.horizon
     units = senses + settings.model_width + settings.memory + settings.members * settings.width
-    entries = settings.steps // settings.repeat + settings.worlds
+    entries = (settings.steps + shots * longest) // settings.repeat + settings.worlds
     numbers = entries * senses + rows * units * ACTIVATIONS_PER_UNIT
     if numbers > MAX_NUMBERS:
         raise UsageError(
             f"the replay and an update would hold {numbers:,} numbers at once, over the limit of "
-            f"{MAX_NUMBERS:,}: lower `steps`, `sequences` or `starts`"
+            f"{MAX_NUMBERS:,}: lower `steps`, `shots`, `sequences` or `starts`"
         )

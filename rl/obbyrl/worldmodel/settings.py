@@ -90,6 +90,9 @@ class Recipe(Frozen):
         rounds = self.adaptation.rounds if self.adaptation else 0
         return (self.final_settings.iterations + rounds) * UPDATES_PER_ITERATION
 
+    def is_finished(self, updates: int | None) -> bool:
+        return (updates or 0) >= self.total_updates
+
     def objective(self) -> ObjectiveChoice:
         """What the policy is trained for, as sweeps and reports name it."""
         if self.adaptation is None:
@@ -105,8 +108,10 @@ class Recipe(Frozen):
         return ObjectiveChoice(name=f"{origin} zero-shot", parameters={"task": task})
 
     def traits(self) -> dict[str, object]:
-        """All settings but the seeds. An adaptation's own start with `adapt_`."""
+        """All settings but the run's own seed. An adaptation's start with `adapt_`."""
         traits = self.settings.model_dump(exclude={"seed"})
+        if self.settings.seed != self.final_settings.seed:
+            traits["explorer_seed"] = self.settings.seed
         own = self.final_settings.model_dump(exclude={"seed", *INHERITED})
         return traits | {f"adapt_{name}": value for name, value in own.items() if self.adaptation}
 
@@ -114,6 +119,6 @@ class Recipe(Frozen):
         """With as many updates for each step as before."""
         if self.adaptation:
             raise UsageError("an adaptation takes no steps to add to: adapt its run again instead")
-        updates = math.ceil(self.settings.updates * steps / self.settings.steps)
+        updates = math.ceil(self.total_updates * steps / self.settings.steps)
         settings = self.settings.model_copy(update={"steps": steps, "updates": updates})
         return self.model_copy(update={"settings": settings})

@@ -107,7 +107,7 @@ def legacy(run: Run) -> dict[Path, Path]:
     policy, recipe = world_model_of(run)
     newest = run.checkpoints(policy).newest()
     saved = newest and read_checkpoint(newest)
-    if not (newest and saved and (saved.status.updates or 0) >= recipe.total_updates):
+    if not (newest and saved and recipe.is_finished(saved.status.updates)):
         raise ObbyError(
             f"{run.folder} has not finished: "
             f"go on with `obby train --resume {as_argument(run.folder)}`"
