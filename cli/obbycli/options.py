@@ -1,11 +1,11 @@
 """The arguments and options that commands share, and their parsers."""
 
-import re
 from typing import Annotated
 
 import typer
 
 from obbydsl.errors import UsageError
+from obbydsl.ranges import parse_range
 
 MAX_VARIANTS = 100_000
 
@@ -53,8 +53,7 @@ def parse_variants(variants: str | None, variant: int = 0) -> range:
         return range(variant, variant + 1)
     if variant:
         raise UsageError("give either --variant or --variants, not both")
-    match = re.fullmatch(r"\s*(\d{1,18})\s*(?:\.\.\s*(\d{1,18})\s*)?", variants)
-    numbers = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+    numbers = parse_range(variants)
     if not numbers:
         raise UsageError(f"--variants takes A..B with A <= B, as in 0..9, not `{variants}`")
     if len(numbers) > MAX_VARIANTS:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from obbydsl.errors import UsageError
 from obbydsl.lookup import exists
+from obbydsl.ranges import parse_range
 from obbyrl.settings import check_settings, read_toml
 
 MAX_RUNS = 10_000
@@ -50,8 +50,7 @@ def parse_numbers(given: object, where: str, limit: int = MAX_RUNS) -> list[int]
     """Whole numbers from a list or from text, where `A..B` stands for a range, with B."""
     numbers: list[int] = []
     for item in given if isinstance(given, list) else str(given).split(","):
-        match = re.fullmatch(r"\s*(\d{1,18})\s*(?:\.\.\s*(\d{1,18})\s*)?", str(item))
-        some = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        some = parse_range(str(item))
         if not some:
             raise UsageError(f"{where}: expected a number or A..B with A <= B, not `{item}`")
         if len(numbers) + len(some) > limit:
