@@ -49,7 +49,7 @@ class Asking(Incentive):
         was_astray, astray = (self._astray(records[..., when], asked) for when in (BEFORE, AFTER))
         rollout.rewards.masked_fill_(astray & (rollout.rewards > 0), 0.0)
         rollout.rewards += (was_astray.float() - astray.float()) * STRAYING * rollout.value_units
-        # So that neither the curriculum nor `stop_at` counts a win by another route.
+        # So that neither the curriculum nor training's success rate counts a win by another route.
         won = rollout.outcomes == Outcome.WON.value
         rollout.outcomes.masked_fill_(astray & won, Outcome.FELL.value)
 

@@ -14,7 +14,7 @@ from obbyrl.kernels.launch import Launch
 from obbyrl.policy import Policy
 
 MOST_KERNEL_WEIGHTS = 40_000
-"""A larger network outgrows the cache, where torch's matrix products are the faster."""
+"""The kernel reads all the weights for each tile of rows, so larger networks are left to torch."""
 
 
 class TorchActing:
