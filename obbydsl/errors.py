@@ -7,3 +7,18 @@ class ObbyError(Exception):
 
 class UsageError(ObbyError, ValueError):
     """A request that makes no sense, such as an unknown option or a device that is not there."""
+
+
+class SettingError(UsageError):
+    """A wrong setting of training. Its parts are kept, so that a command can name its own flag."""
+
+    DIRECT = "settings"
+    """The `where` of settings that came with the call, and not from a file or a level."""
+
+    def __init__(self, where: str, name: str | None, reason: str) -> None:
+        super().__init__(where, name, reason)
+        self.where, self.name, self.reason = where, name, reason
+
+    def __str__(self) -> str:
+        place = f"`{self.name}`: " if self.name else ""
+        return f"{self.where}: {place}{self.reason}"

@@ -77,7 +77,7 @@ def entropy(
     out = out or Path("runs", "entropy-quick" if quick else "entropy")
     conditions = plan_study(out, replace(QUICK if quick else FULL, **_overrides(seeds, steps)))
     if dry_run:
-        return print_plan(trials_of(conditions), as_json)
+        return print_plan(trials_of(conditions), resources, ray, as_json)
     results = train_trials(trials_of(conditions), out, resources, ray)
     with counting_runs() as watcher:
         findings = measure_study(conditions, sampling, watcher)
@@ -115,7 +115,8 @@ def plan2explore(
     out = out or Path("runs", "plan2explore-quick" if quick else "plan2explore")
     plan = plan_study(out, replace(QUICK if quick else FULL, **_overrides(seeds, steps)))
     if dry_run:
-        return print_plan([trial for stage in plan.stages() for trial in stage], as_json)
+        trials = [trial for stage in plan.stages() for trial in stage]
+        return print_plan(trials, resources, ray, as_json)
     results = [each for stage in plan.stages() for each in train_trials(stage, out, resources, ray)]
     with counting_runs() as watcher:
         findings = measure_study(plan, sampling, watcher)

@@ -26,7 +26,7 @@ from obbycli.sweeping import (
     tally,
     train_trials,
 )
-from obbydsl.errors import UsageError
+from obbydsl.errors import SettingError, UsageError
 
 if TYPE_CHECKING:
     from obbyrl.sweep import Grid, Result
@@ -90,8 +90,8 @@ def sweep(
     if config is None and levels and len(levels) == 1 and levels[0].lower().endswith(".toml"):
         config, levels = Path(levels[0]), None
     named = {"steps": steps, "stop_at": stop_at, "seed": seeds}
-    assigned = [f"{name}={text}" for name, text in named.items() if text is not None]
-    assigned += [f"objective={objective}" for objective in objectives or ()]
+    assigned = [_assignment(name, text) for name, text in named.items() if text is not None]
+    assigned += [_assignment("objective", objective) for objective in objectives or ()]
     grid = _overridden(
         read_grid(config) if config else Grid(), [*assigned, *(settings or ())], params
     )
@@ -104,9 +104,16 @@ def sweep(
     out = out or Path("runs", config.stem if config else "sweep")
     trials = plan_sweep(grid, out)
     if dry_run:
-        print_plan(trials, as_json)
+        print_plan(trials, resources, ray, as_json)
     else:
         _conclude(train_trials(trials, out, resources, ray, plugins or ()), out, as_json)
+
+
+def _assignment(name: str, text: str) -> str:
+    """What a setting's own flag would be after `--with`."""
+    if not text.strip():
+        raise SettingError(SettingError.DIRECT, name, "it needs a value")
+    return f"{name}={text}"
 
 
 def _overridden(grid: "Grid", settings: list[str], params: list[str] | None) -> "Grid":

@@ -65,9 +65,18 @@ def train_trials(
         return run_sweep(trials, hire, stack.enter_context(SweepDisplay(out, len(trials))))
 
 
-def print_plan(trials: Sequence["Trial"], as_json: bool) -> None:
+def print_plan(
+    trials: Sequence["Trial"], resources: "Resources", ray: str | None, as_json: bool
+) -> None:
+    """It refuses what the sweep itself would, as far as that shows without asking a cluster."""
+    from obbydsl.sim.device import resolve_device
+    from obbyrl.sweep.cluster import check_request
     from obbyrl.sweep.dispatch import state_of
 
+    if ray is None:
+        resolve_device(resources.device)
+    else:
+        check_request(ray, resources)
     runs = [{"folder": str(trial.folder), "status": state_of(trial)} for trial in trials]
     lines = [f"{run['status']:10}  {run['folder']}" for run in runs]
     print(json.dumps({"runs": runs}, indent=2) if as_json else "\n".join(lines))

@@ -77,7 +77,7 @@ def train(
 ) -> None:
     """Train agents with PPO: a policy for each level, or one for all."""
     if resume:
-        _refuse_changes(context)
+        refuse_changes(context)
     elif not levels:
         raise UsageError("name a level or a suite to train on, or a run to --resume")
 
@@ -115,7 +115,8 @@ def print_next_step(run: "Run") -> None:
     print(f"The run is in {run.folder}. Measure it with: obby eval {as_argument(run.folder)}")
 
 
-def train_with_display(run: "Run", **options: Any) -> None:
+def train_with_display(run: "Run", command: str = "train", **options: Any) -> None:
+    """If it is stopped, it says how to go on with `command`."""
     import obbyrl
     from obbycli.progress import TrainingDisplay
     from obbyrl.runs.folder import as_argument
@@ -124,11 +125,12 @@ def train_with_display(run: "Run", **options: Any) -> None:
         with TrainingDisplay() as display:
             obbyrl.resume(run, watcher=display.show, **options)
     except KeyboardInterrupt:
-        typer.echo(f"Stopped. Go on with: obby train --resume {as_argument(run.folder)}", err=True)
+        way_on = f"obby {command} --resume {as_argument(run.folder)}"
+        typer.echo(f"Stopped. Go on with: {way_on}", err=True)
         raise typer.Exit(INTERRUPTED) from None
 
 
-def _refuse_changes(context: typer.Context) -> None:
+def refuse_changes(context: typer.Context) -> None:
     for option in context.command.params:
         name = option.name or ""
         if name not in ALLOWED_ON_RESUME and context.params[name] not in (option.default, (), []):

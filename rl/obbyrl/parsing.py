@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from obbydsl.diagnostics import did_you_mean
-from obbydsl.errors import UsageError
+from obbydsl.errors import SettingError, UsageError
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,11 +47,11 @@ def validate(model: type[Model], values: Mapping[str, Any], what: str, where: st
     """Build a model, or raise an error that names the first wrong value and where it is from."""
     for name in values:
         if name not in model.model_fields:
-            raise UsageError(f"{where}: {unknown(what, name, model.model_fields)}")
+            raise SettingError(where, None, unknown(what, name, model.model_fields))
     try:
         return model.model_validate(values)
     except ValidationError as error:
         fault = error.errors()[0]
-        place = f"`{fault['loc'][0]}`: " if fault["loc"] else ""
+        blamed = str(fault["loc"][0]) if fault["loc"] else None
         reason = fault["msg"].removeprefix("Value error, ")
-        raise UsageError(f"{where}: {place}{reason[0].lower()}{reason[1:]}") from None
+        raise SettingError(where, blamed, reason[0].lower() + reason[1:]) from None

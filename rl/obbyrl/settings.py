@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, SettingError, UsageError
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.scene.training import CURRICULUM_STEPS
 from obbyrl.levels import Family
@@ -19,10 +19,12 @@ Given = dict[str, Any]
 """The settings that one source gives, checked."""
 
 
-def check_settings(values: Mapping[str, Any], where: str) -> Given:
+def check_settings(values: Mapping[str, Any], where: str = SettingError.DIRECT) -> Given:
     values = dict(values)
-    if isinstance(values.get("objective"), str | Mapping):
-        values["objective"] = parse_objective(values["objective"], where)
+    if "objective" in values and not isinstance(values["objective"], ObjectiveChoice):
+        given = values["objective"]
+        written = given if isinstance(given, Mapping) else str(given)
+        values["objective"] = parse_objective(written, where)
     return _given_by(validate(Training, values, "setting", where))
 
 

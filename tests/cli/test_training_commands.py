@@ -83,9 +83,15 @@ def test_the_manuals_plugin_trains_and_only_runs_when_asked(obby, monkeypatch):
     ("arguments", "message"),
     [
         (["train"], "name a level"),
-        (["train", "suite", "--steps", "lots"], "`steps`"),
-        (["train", "suite", "--stop-at", "90"], "`stop_at`"),
-        (["train", "suite", "--with", "lr=1"], "no setting `lr`"),
+        (["train", "suite", "--steps", "lots"], "error: --steps: input should be"),
+        (["train", "suite", "--stop-at", "90"], "error: --stop-at: input should be"),
+        (["train", "suite", "--steps=9", "--with", "width=0"], "error: --with: `width`: input"),
+        (["train", "suite", "--objective=bonus:weight"], "error: --objective: bonus: expected"),
+        (["train", "suite", "--objective=bonus:name=x"], "--objective: bonus: there is no param"),
+        (["train", "suite", "--with", "objective=3"], "there is no objective `3`"),
+        (["explore", "suite/a.obby", "--updates", "x"], "error: --updates: input should be"),
+        (["demo", "--resume", "suite", "--seed", "1"], "leave out --seed"),
+        (["train", "suite", "--with", "lr=1"], "error: --with: there is no setting `lr`"),
         (["train", "suite", "--device", "tpu"], "no device `tpu`"),
         (["train", "--resume", "suite", "--seed", "0"], "leave out --seed"),
         (["train", "--resume", "suite"], "is not a run"),
@@ -105,6 +111,23 @@ def test_the_demo_draws_a_picture(obby, monkeypatch):
     assert status == 0
     assert "Lava Field" in output
     assert imread("demo/paths.png")[..., :3].std() > 0.05
+
+
+def test_a_stopped_demo_goes_on_to_its_picture(obby, monkeypatch):
+    def interrupt(display, progress):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("obbycli.demo.SETTINGS", {**SMALL, "steps": 10 * ROLLOUT})
+    with monkeypatch.context() as impatient:
+        impatient.setattr("obbycli.progress.TrainingDisplay.show", interrupt)
+        go_on = obby("demo", "--out", "demo")[2].split("Go on with: obby ")[1]
+    assert obby(*shlex.split(go_on))[0] == 0
+    assert Path("demo/paths.png").exists()
+
+
+def test_the_demo_goes_on_with_no_other_run(obby):
+    obby("train", "suite/a.obby", "--out", "run", *QUICK)
+    assert "not a demo's run" in obby("demo", "--resume", "run")[2]
 
 
 def test_suggested_commands_work_for_a_folder_with_a_space(obby):

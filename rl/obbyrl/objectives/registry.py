@@ -4,11 +4,12 @@ import os
 import re
 import runpy
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, SettingError, UsageError
 from obbydsl.scene import ObjectiveChoice
 from obbyrl.objectives.base import Objective
 from obbyrl.objectives.entropy import Bonus, Moments, NoObjective
@@ -62,25 +63,36 @@ def parse_objective(given: str | Mapping[str, Any], where: str) -> ObjectiveChoi
     if isinstance(given, str):
         name, _, rest = given.partition(":")
         assignments = filter(str.strip, COMMA_OUTSIDE_BRACKETS.split(rest))
-        name, parameters = name.strip(), parse_assignments(assignments, where)
+        name = name.strip()
+        with _blaming_the_objective(where):
+            parameters = parse_assignments(assignments, name)
     elif isinstance(given.get("name"), str):
         parameters = dict(given)
         name = parameters.pop("name")
     else:
-        raise UsageError(f"{where}: the objective needs a `name`")
+        raise SettingError(where, "objective", "it needs a `name`")
     unchecked = ObjectiveChoice.model_construct(name=name, parameters=parameters)
     return with_all_parameters(unchecked, where)
 
 
-def create_objective(choice: ObjectiveChoice, where: str = "objective") -> Objective:
+def create_objective(choice: ObjectiveChoice, where: str = SettingError.DIRECT) -> Objective:
     if choice.name not in OBJECTIVES:
         fault = unknown("objective", choice.name, OBJECTIVES)
-        raise UsageError(f"{where}: {fault} (--plugin FILE adds others)")
-    kind = OBJECTIVES[choice.name]
-    return validate(kind, choice.parameters, "parameter", f"{where}: objective `{choice.name}`")
+        raise SettingError(where, "objective", f"{fault} (--plugin FILE adds others)")
+    with _blaming_the_objective(where):
+        return validate(OBJECTIVES[choice.name], choice.parameters, "parameter", choice.name)
 
 
 def with_all_parameters(choice: ObjectiveChoice, where: str) -> ObjectiveChoice:
     """The same choice with its defaults written out, so that it outlives a change to them."""
     parameters = create_objective(choice, where).model_dump(mode="json", exclude_none=True)
     return ObjectiveChoice(name=choice.name, parameters=parameters)
+
+
+@contextmanager
+def _blaming_the_objective(where: str) -> Iterator[None]:
+    """A fault in one of its parameters is a fault in the setting `objective`."""
+    try:
+        yield
+    except UsageError as error:
+        raise SettingError(where, "objective", str(error)) from None

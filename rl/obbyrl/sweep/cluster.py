@@ -24,8 +24,7 @@ def ray_workers(
 ) -> Iterator[Hiring]:
     """Join the cluster at `address`, as `ray.init` spells it. This never starts one."""
     wanted = resources or Resources()
-    if wanted.device.lower() not in ("auto", "cpu", "cuda"):
-        raise UsageError(f"on a cluster the device is auto, cpu or cuda, not `{wanted.device}`")
+    check_request(address, wanted)
     contents = [(plugin.name, plugin.read_bytes()) for plugin in plugins]
     ray = _connect(address.strip())
 
@@ -37,6 +36,14 @@ def ray_workers(
         yield hire
     finally:
         ray.shutdown()
+
+
+def check_request(address: str, wanted: Resources) -> None:
+    """Refuse what no cluster could grant, and an address at which Ray would start its own."""
+    if wanted.device.lower() not in ("auto", "cpu", "cuda"):
+        raise UsageError(f"on a cluster the device is auto, cpu or cuda, not `{wanted.device}`")
+    if address.strip() in ("", "local"):
+        raise UsageError("--ray needs the address of a running cluster, such as HOST:6379 or auto")
 
 
 def demand(resources: Resources, cluster: Mapping[str, float]) -> tuple[dict[str, float], int]:
@@ -55,8 +62,6 @@ def demand(resources: Resources, cluster: Mapping[str, float]) -> tuple[dict[str
 
 
 def _connect(address: str) -> Any:
-    if address in ("", "local"):
-        raise UsageError("--ray needs the address of a running cluster, such as HOST:6379 or auto")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

@@ -90,7 +90,7 @@ def place_trials(planned: Iterable[tuple[Identity, Trial]], out: Path) -> list[T
 
 
 def _trials(grid: Grid) -> Iterator[tuple[Identity, Trial]]:
-    choices = [check_settings(each, "settings") for each in combinations(grid.settings)]
+    choices = [check_settings(each) for each in combinations(grid.settings)]
     varied = [name for name, values in grid.settings.items() if len(values) > 1]
     device = resolve_device("cpu")
     for params in combinations(grid.params):
