@@ -1,11 +1,20 @@
 """A whole level, after all of its loops, calls and random draws have been worked out."""
 
+import math
 from collections import Counter
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from obbydsl.scene.base import MAX_BUTTONS, MAX_CRATES, MAX_FADING_PARTS, MAX_PARTS, Frozen, Seconds
+from obbydsl.scene.base import (
+    MAX_BUTTONS,
+    MAX_CRATES,
+    MAX_FADING_PARTS,
+    MAX_PARTS,
+    TICKS_PER_SECOND,
+    Frozen,
+    Seconds,
+)
 from obbydsl.scene.expectations import Expectation
 from obbydsl.scene.part import Part
 from obbydsl.scene.settings import Character, Reward, Sensors
@@ -32,6 +41,12 @@ class Scene(Frozen):
     @property
     def spawn(self) -> Part:
         return next(part for part in self.parts if part.spawn)
+
+    @property
+    def most_steps(self) -> int:
+        """The number of actions in an episode that runs out of time."""
+        ticks = max(1, round(self.time_limit * TICKS_PER_SECOND))
+        return math.ceil(ticks / self.ticks_per_action)
 
     def part_numbers(self) -> dict[str, int]:
         """Each part's place in `parts`, by name."""

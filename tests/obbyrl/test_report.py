@@ -3,16 +3,21 @@ import json
 import math
 import re
 import shutil
+from dataclasses import replace
 from html.parser import HTMLParser
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
 import obbyrl
-from obbydsl import parse_level
+from obbydsl import load_level, parse_level
+from obbydsl.compile import compile_levels
 from obbydsl.errors import ObbyError
+from obbydsl.routes import RouteLabeller
 from obbydsl.scene.training import MomentsParameters
 from obbyrl.objectives.priors import prior_moments
 from obbyrl.report import (
@@ -23,11 +28,14 @@ from obbyrl.report import (
     estimate_cell,
     load_study,
     measures,
+    measures_table,
     write_report,
 )
+from obbyrl.report.backdrop import Backdrop
 from obbyrl.report.densities import prior_density
 from obbyrl.report.estimates import Estimate, band, estimate, estimate_ratio
 from obbyrl.report.grouping import group_runs, label_groups
+from obbyrl.report.seeds import Seed
 from obbyrl.report.writing import FIGURES
 from small_runs import ROLLOUT, SMALL, STROLL
 
@@ -123,6 +131,41 @@ def test_the_table_holds_what_evaluation_gives(runs, study):
     for measure in (measures.DTW, measures.ROUTES, measures.EARLY_CELLS):
         assert far.as_json()[measure.key] is None
     assert len(far.portrait.cells) == far.estimate(measures.CELLS).mean > 0
+
+
+def test_a_level_is_compiled_and_surveyed_once_for_all_its_seeds(runs, monkeypatch):
+    compiling, surveying = Mock(wraps=compile_levels), Mock(wraps=RouteLabeller)
+    monkeypatch.setattr("obbyrl.evaluation.episodes.compile_levels", compiling)
+    monkeypatch.setattr("obbyrl.evaluation.summary.RouteLabeller", surveying)
+    load_study([runs / "near-0", runs / "near-1"], episodes=40, device="cpu")
+    assert (compiling.call_count, surveying.call_count) == (1, 1)
+
+
+def test_an_interval_ends_at_what_the_level_allows(study):
+    near, _ = study.levels[0].configurations
+    assert near.bounded(measures.ROUTES).bounds == near.bounded(measures.DISTINCT).bounds == (1, 1)
+    assert near.bounded(measures.LENGTH).bounds == (0, level().time_limit * 15)
+
+    seeds = [Seed(None, {measures.ROUTES.key: routes}, [], None) for routes in (40, 47)]
+    varied = replace(near, seeds=seeds, ceilings={measures.ROUTES.key: 48})
+    assert varied.estimate(measures.ROUTES).interval == (1, 48)
+    assert measures_table([varied], [measures.ROUTES]).cells[0][-1].interval.endswith(" 48.00")
+
+
+def test_a_large_levels_image_lies_where_its_polygons_would(monkeypatch):
+    def drawn():
+        backdrop, figure = Backdrop(load_level("lava_field")), Figure((4, 4), 300)
+        backdrop.draw(figure.add_axes((0, 0, 1, 1)), backdrop.frame(np.array([[90.0, 30.0]])))
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return np.array(canvas.buffer_rgba()) / 255, len(figure.axes[0].images)
+
+    polygons, images = drawn()
+    assert images == 0
+    monkeypatch.setattr("obbyrl.report.backdrop.MOST_VECTOR_PARTS", 0)
+    painted, images = drawn()
+    assert images == 1
+    assert np.abs(painted - polygons).mean() < 0.1 * np.abs(1 - polygons).mean()
 
 
 def test_a_figure_that_is_not_available_is_not_plotted(study):

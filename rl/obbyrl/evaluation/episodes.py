@@ -12,6 +12,7 @@ import torch
 import warp as wp
 from numpy.typing import NDArray
 
+from obbydsl.compile import CompiledLevels, compile_levels
 from obbydsl.routes import RouteLabel
 from obbydsl.scene import Scene, Sensors
 from obbydsl.sim import Outcome, Simulator
@@ -47,12 +48,19 @@ class Player:
     """Samples episodes of a level's variants, which take turns, through a policy's own sensors."""
 
     def __init__(
-        self, scenes: Sequence[Scene], sensors: Sensors, episodes: int, device: Any
+        self,
+        scenes: Sequence[Scene],
+        sensors: Sensors,
+        episodes: int,
+        device: Any,
+        compiled: CompiledLevels | None = None,
     ) -> None:
+        """`compiled` is that of another player of the same scenes and sensors, to save time."""
         self.episodes = episodes
         self._scenes = scenes[:episodes]
         seen = [scene.model_copy(update={"sensors": sensors}) for scene in self._scenes]
-        self._simulator = Simulator(seen, episodes, device=device, auto_reset="disabled")
+        self.compiled = compiled or compile_levels(seen)
+        self._simulator = Simulator(self.compiled, episodes, device=device, auto_reset="disabled")
         self._outcome = wp.to_torch(self._simulator.outputs.outcome)
         self._actions = wp.to_torch(self._simulator.actions)
 

@@ -1,18 +1,17 @@
 """Evaluating the policies of a run."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from obbydsl.compile import ObservationLayout
 from obbydsl.errors import UsageError
-from obbydsl.scene import Scene
 from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation.actors import Actor, actor_of
+from obbyrl.evaluation.course import Course
 from obbyrl.evaluation.dtw import dtw_distance
-from obbyrl.evaluation.episodes import Player
 from obbyrl.evaluation.summary import Evaluation
 from obbyrl.hardware import torch_device
 from obbyrl.levels import Targets, load_families
@@ -23,7 +22,6 @@ from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.manifest import PolicyRecord
 from obbyrl.worldmodel.acting import AgentActor
 from obbyrl.worldmodel.storage import load_agent
-from obbyrl.worldmodel.tasks import parts_of, with_goals
 
 MAX_EPISODES = 20_000
 
@@ -51,17 +49,6 @@ def load_policy(
     policy.load(saved.arrays)
     guides = (pair for level in record.levels for pair in run.task(record, level).guided_scenes())
     return actor_of(policy, guides, route), saved.status.steps
-
-
-def player_for(record: PolicyRecord, scenes: Sequence[Scene], episodes: int, device: Any) -> Player:
-    """Each variant gets at least one episode, in which the policy's own task is what wins."""
-    posed = [as_posed(record, scene) for scene in scenes]
-    return Player(posed, record.sensors, max(episodes, len(scenes)), device)
-
-
-def as_posed(record: PolicyRecord, scene: Scene) -> Scene:
-    task = record.world_model and record.world_model.final_task
-    return with_goals(scene, parts_of(task, scene)) if task else scene
 
 
 def evaluate(
@@ -101,7 +88,7 @@ def evaluate(
         if params or variants is not None:
             own = map(partial(run.rebuild, params=params or {}, variants=numbers), record.levels)
         for scenes in others or own:
-            played = player_for(record, scenes, episodes, device).play(policy, seed)
+            played = Course(record, scenes).player(episodes, device).play(policy, seed)
             evaluations.append(Evaluation(scenes[0].name, record.key, steps, played, dtw, searched))
     return evaluations
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -13,11 +13,28 @@ import numpy as np
 
 from obbydsl.files import replacing
 from obbydsl.routes import RouteLabel, RouteLabeller, TooDenseError, effective_routes
+from obbydsl.scene import Scene
 from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
 from obbyrl.evaluation.episodes import Episode
 from obbyrl.policy import HEAD_NAMES
 
 DTW_PATHS = 25
+
+
+def labeller_of(scene: Scene) -> RouteLabeller | None:
+    """None, if the scene is too dense to have labels."""
+    try:
+        return RouteLabeller(scene)
+    except TooDenseError:
+        return None
+
+
+def label_wins(
+    wins: Sequence[Episode], labeller_for: Callable[[Scene], RouteLabeller | None] = labeller_of
+) -> list[RouteLabel]:
+    """The labels of successful episodes of one scene, if it has any."""
+    labeller = labeller_for(wins[0].scene) if wins else None
+    return labeller.label_all((each.positions, each.ground) for each in wins) if labeller else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +49,7 @@ class Evaluation:
     dtw_method: str = "exact"
     search_steps: int = 0
     """What the search for its curriculum took, beside `steps`."""
+    routes_of: Callable[[Sequence[Episode]], list[RouteLabel]] = label_wins
 
     @property
     def success_rate(self) -> float:
@@ -65,12 +83,14 @@ class Evaluation:
     def asked_route_rate(self) -> float | None:
         """Of the episodes that were asked for a route, the share that won by that one."""
         asked = sum(episode.asked is not None for episode in self.episodes)
+        if not asked:
+            return None
         pairs = zip(chain(*self._wins), chain(*self._labels), strict=True)
-        return sum(episode.asked == label for episode, label in pairs) / asked if asked else None
+        return sum(episode.asked == label for episode, label in pairs) / asked
 
     @cached_property
     def _labels(self) -> list[list[RouteLabel]]:
-        return [routes_of(wins) for wins in self._wins]
+        return [self.routes_of(wins) for wins in self._wins]
 
     @property
     def effective_routes(self) -> float | None:
@@ -104,17 +124,6 @@ class Evaluation:
             "steps": self.steps,
             "search_steps": self.search_steps,
         }
-
-
-def routes_of(wins: Sequence[Episode]) -> list[RouteLabel]:
-    """The labels of successful episodes of one scene: none, if it is too dense to have any."""
-    if not wins:
-        return []
-    try:
-        labeller = RouteLabeller(wins[0].scene)
-    except TooDenseError:
-        return []
-    return labeller.label_all((each.positions, each.ground) for each in wins)
 
 
 def _mean(figures: Iterable[float | None]) -> float | None:

@@ -117,7 +117,7 @@ def _curve_rows(configurations: Configurations) -> list[Configurations]:
 def _draw_curves(axes: Axes, configurations: Configurations, measure: Measure) -> None:
     for configuration, color in zip(configurations, style.COLORS, strict=False):
         own = [seed.curve(measure.key) for seed in configuration.seeds]
-        mean = band(own, measure.bounds)
+        mean = band(own, configuration.bounded(measure).bounds)
         end = mean.steps.max(initial=0) if mean else 0
         for steps, values in own:
             if steps.max(initial=0) > end:

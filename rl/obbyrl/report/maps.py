@@ -16,9 +16,6 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import NDArray
 
-from obbydsl.scene import Scene
-from obbydsl.view import draw_map
-from obbydsl.view.framing import course_points
 from obbydsl.view.overlay import COLORMAP, PATH_COLORS
 from obbyrl.exploration import CELL_SIZE
 from obbyrl.report import style
@@ -102,24 +99,15 @@ def panels(
     configurations: Configurations, margin: float, also_shown: Numbers = NOWHERE
 ) -> tuple[Figure, list[Axes]]:
     """Panels are sized for the level's shape: many to a row for a long course, few for a wide."""
-    frames = [_frame(each.portrait.scene, also_shown) for each in configurations]
+    frames = [each.portrait.backdrop.frame(also_shown) for each in configurations]
     width, depth = np.ptp(frames[0], axis=0)
     aspect = float(np.clip(depth / width, 0.3, 3))
     columns = round(np.interp(aspect, (0.3, 1, 1.5, 3), (2, 4, 5, 7)))
     figure, grid = style.panels([each.label for each in configurations], columns, aspect, margin)
     figure.set_layout_engine("compressed")
     for axes, each, frame in zip(grid, configurations, frames, strict=True):
-        draw_map(axes, each.portrait.scene, legend=False)
-        axes.set(xlim=frame[:, 0], ylim=frame[::-1, 1], anchor="N")
-        axes.set_axis_off()
+        each.portrait.backdrop.draw(axes, frame)
     return figure, grid
-
-
-def _frame(scene: Scene, also_shown: Numbers) -> Numbers:
-    """(2, 2) The least and the greatest X and Z."""
-    points = np.vstack([course_points(scene)[:, ::2], also_shown])
-    border = 0.04 * np.ptp(points, axis=0).max() + CELL_SIZE / 2
-    return np.array([points.min(axis=0) - border, points.max(axis=0) + border])
 
 
 def draw_paths(axes: Axes, paths: Sequence[Path3D], colors: Sequence[object]) -> None:

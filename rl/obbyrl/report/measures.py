@@ -43,6 +43,10 @@ MOMENTS = tuple(
     for power, mark in enumerate("²³⁴", start=2)
 )
 
+OF_STEPS = (LENGTH, WINNING_LENGTH)
+OF_ROUTES = (ROUTES, DISTINCT)
+"""A level's time limit bounds the former, and its number of routes the latter."""
+
 RESULTS = (SUCCESS, LENGTH, DTW, ROUTES)
 """These are always shown together: alone, DTW cannot tell variety from loitering or failure."""
 

@@ -61,9 +61,13 @@ def estimate_cell(measure: Measure, values: Sequence[float | None]) -> Cell:
     )
 
 
+def estimate_cells(configuration: Configuration, shown: Sequence[Measure]) -> list[Cell]:
+    bounded = map(configuration.bounded, shown)
+    return [estimate_cell(measure, configuration.values(measure)) for measure in bounded]
+
+
 def measures_table(configurations: Sequence[Configuration], shown: Sequence[Measure]) -> Table:
     rows = []
     for each in configurations:
-        cells = [estimate_cell(measure, each.values(measure)) for measure in shown]
-        rows.append([Cell(each.label), Cell(str(len(each.seeds))), *cells])
+        rows.append([Cell(each.label), Cell(str(len(each.seeds))), *estimate_cells(each, shown)])
     return Table(["Configuration", "Seeds", *(measure.title for measure in shown)], rows)

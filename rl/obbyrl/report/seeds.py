@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.scene import Scene
 from obbydsl.scene.training import MAX_ENTROPY
 from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
 from obbyrl.evaluation.actors import Actor
+from obbyrl.evaluation.course import Course
 from obbyrl.evaluation.dtw import dtw_distance
-from obbyrl.evaluation.runs import MAX_EPISODES, as_posed, load_policy, player_for
-from obbyrl.evaluation.summary import routes_of
+from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
 from obbyrl.exploration import explored_cells
 from obbyrl.hardware import torch_device
+from obbyrl.report.backdrop import Backdrop
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import read_checkpoint
@@ -80,7 +80,7 @@ class Seed:
 class Portrait:
     """What is drawn of one run, on its level's first variant."""
 
-    scene: Scene
+    backdrop: Backdrop
     seed: int
     early_paths: list[tuple[Path3D, int]]
     """From each checkpoint, with its number of steps."""
@@ -93,13 +93,14 @@ class Portrait:
     """These two are of a world model that explored."""
 
 
-def measure_seed(source: Source, sampling: Sampling) -> Seed:
+def measure_seed(source: Source, course: Course, sampling: Sampling) -> Seed:
     run, record, level = source.run, source.policy, source.level
     policy, steps = load_policy(run, record, device=sampling.device)
-    player = player_for(record, run.scenes(level), sampling.episodes, sampling.device)
-    episodes = player.play(policy, sampling.seed)
+    episodes = course.player(sampling.episodes, sampling.device).play(policy, sampling.seed)
     searched = run.search_steps(record)
-    evaluation = Evaluation(level.name, record.key, steps, episodes, sampling.dtw, searched)
+    evaluation = Evaluation(
+        level.name, record.key, steps, episodes, sampling.dtw, searched, course.routes_of
+    )
     rows = read_metrics(run.policy_folder(record))
     metrics = [row for row in rows if row.get("level") == level.key and row.get("steps")]
     entropies = np.concatenate([episode.entropies for episode in episodes]).sum(1, dtype=float)
@@ -139,18 +140,21 @@ def early_policies(
             yield policy, steps, (sampling.seed + number) % 2**31
 
 
-def take_portrait(source: Source, sampling: Sampling, left_out: list[str]) -> Portrait:
+def take_portrait(
+    source: Source, course: Course, sampling: Sampling, left_out: list[str]
+) -> Portrait:
     run, record = source.run, source.policy
-    checkpoints, scene = run.checkpoints(record), run.scenes(source.level)[0]
-    few = player_for(record, [scene], PATHS_PER_CHECKPOINT, sampling.device)
+    few = course.player(PATHS_PER_CHECKPOINT, sampling.device, variants=1)
     early = []
     for policy, steps, seed in early_policies(source, sampling, left_out):
         early += [(episode.positions, steps) for episode in few.play(policy, seed)]
     policy, _ = load_policy(run, record, device=sampling.device)
-    final = player_for(record, [scene], FINAL_PATHS, sampling.device).play(policy, sampling.seed)
-    arrays = read_checkpoint(checkpoints.find(None)).arrays
+    final = course.player(FINAL_PATHS, sampling.device, variants=1).play(policy, sampling.seed)
+    arrays = read_checkpoint(run.checkpoints(record).find(None)).arrays
     cells = explored_cells(arrays, record.levels.index(source.level))
-    portrait = Portrait(as_posed(record, scene), source.seed, early, _with_routes(final), cells)
+    portrait = Portrait(
+        Backdrop(course.scenes[0]), source.seed, early, _with_routes(final, course), cells
+    )
     if isinstance(policy, AgentActor) and cells is not None:
         agent = policy.agent
         replay = load_replay(run, record, arrays, agent.generator.device)
@@ -159,7 +163,7 @@ def take_portrait(source: Source, sampling: Sampling, left_out: list[str]) -> Po
     return portrait
 
 
-def _with_routes(episodes: Sequence[Episode]) -> list[tuple[Path3D, str | None]]:
+def _with_routes(episodes: Sequence[Episode], course: Course) -> list[tuple[Path3D, str | None]]:
     wins = [episode for episode in episodes if episode.won]
-    routes = dict(zip(wins, map(str, routes_of(wins)), strict=False))
+    routes = dict(zip(wins, map(str, course.routes_of(wins)), strict=False))
     return [(episode.positions, routes.get(episode)) for episode in episodes]

@@ -1,16 +1,20 @@
 """Everything that a report shows, measured from runs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice
+from obbyrl.evaluation.course import Course, task_of
 from obbyrl.report import measures
 from obbyrl.report.estimates import Estimate, estimate
 from obbyrl.report.grouping import Group, find_runs, group_runs, label_groups
-from obbyrl.report.seeds import Portrait, Sampling, Seed, measure_seed, take_portrait
+from obbyrl.report.seeds import Portrait, Sampling, Seed, Source, measure_seed, take_portrait
+
+Courses = dict[Hashable, Course]
+"""Runs that meet a level alike share one."""
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,19 @@ class Configuration:
     seeds: Sequence[Seed]
     portrait: Portrait
     """Of its first seed, so that no picture is picked for its looks."""
+    ceilings: Mapping[str, float] = field(default_factory=dict)
+    """The most that its level allows of some measures, by their keys."""
+
+    def bounded(self, measure: measures.Measure) -> measures.Measure:
+        """The measure, with the bounds that it has on this level."""
+        low, high = measure.bounds
+        return replace(measure, bounds=(low, self.ceilings.get(measure.key, high)))
 
     def values(self, measure: measures.Measure) -> list[float | None]:
         return [seed.figures[measure.key] for seed in self.seeds]
 
     def estimate(self, measure: measures.Measure) -> Estimate | None:
-        return estimate(self.values(measure), measure.bounds)
+        return estimate(self.values(measure), self.bounded(measure).bounds)
 
     def as_json(self, shown: Sequence[measures.Measure] = measures.ALL) -> dict[str, Any]:
         estimates = {measure.key: self.estimate(measure) for measure in shown}
@@ -94,8 +105,9 @@ def load_study(
     levels = []
     for (key, name), groups in grouped.items():
         configurations = []
+        courses: Courses = {}
         for group, label in zip(groups, label_groups(groups), strict=True):
-            if configuration := _measure(group, label, sampling, left_out):
+            if configuration := _measure(group, label, courses, sampling, left_out):
                 configurations.append(configuration)
             watcher(done := done + len(group.sources), total)
         if configurations:
@@ -106,16 +118,34 @@ def load_study(
 
 
 def _measure(
-    group: Group, label: str, sampling: Sampling, left_out: list[str]
+    group: Group, label: str, courses: Courses, sampling: Sampling, left_out: list[str]
 ) -> Configuration | None:
     seeds, portrait = [], None
     for _, source in sorted(group.sources.items()):
         try:
-            seed = measure_seed(source, sampling)
-            portrait = portrait or take_portrait(source, sampling, left_out)
+            course = _course_of(source, group.digest, courses)
+            seed = measure_seed(source, course, sampling)
+            portrait = portrait or take_portrait(source, course, sampling, left_out)
             seeds.append(seed)
         except ObbyError as error:
             left_out.append(str(error))
     if portrait is None:
         return None
-    return Configuration(label, group.objective, group.traits, seeds, portrait)
+    return Configuration(
+        label, group.objective, group.traits, seeds, portrait, _ceilings(course, seeds)
+    )
+
+
+def _course_of(source: Source, digest: str, courses: Courses) -> Course:
+    key = digest, source.policy.sensors, task_of(source.policy)
+    if key not in courses:
+        courses[key] = Course(source.policy, source.run.scenes(source.level))
+    return courses[key]
+
+
+def _ceilings(course: Course, seeds: Sequence[Seed]) -> dict[str, float]:
+    ceilings: dict[str, float] = {each.key: course.most_steps for each in measures.OF_STEPS}
+    with_routes = sum(seed.figures[measures.ROUTES.key] is not None for seed in seeds)
+    if with_routes > 1 and course.most_routes:  # Only an interval is worth counting them for.
+        ceilings |= {each.key: course.most_routes for each in measures.OF_ROUTES}
+    return ceilings

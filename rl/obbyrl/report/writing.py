@@ -122,7 +122,7 @@ def _save(figure: Figure, path: Path) -> Picture:
         png = base64.b64encode(scratch.read_bytes()).decode()
     figure.set_layout_engine("none")  # It is laid out already, which is the slowest part.
     with replacing(path.with_suffix(".pdf")) as scratch:
-        figure.savefig(scratch, metadata={"CreationDate": None})
+        figure.savefig(scratch, dpi=DOTS_PER_INCH, metadata={"CreationDate": None})
     return Picture(path.stem, png, figure.get_figwidth() / style.WIDTH)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from obbydsl.errors import ObbyError
 from obbyrl.evaluation.actors import Actor
+from obbyrl.evaluation.course import Course
 from obbyrl.evaluation.dtw import dtw_distance, mean_pairwise
 from obbyrl.evaluation.episodes import Player
 from obbyrl.report import Study, load_study, measures
@@ -174,10 +175,10 @@ def _with_own_figures(seed: Seed, sampling: Sampling, left_out: list[str]) -> Se
 
 def checkpoint_distances(source: Source, sampling: Sampling, left_out: list[str]) -> list[float]:
     """The mean pairwise DTW of 25 successful episodes, at each checkpoint that gives so many."""
-    run, record = source.run, source.policy
-    scenes, distance = run.scenes(source.level), dtw_distance(sampling.dtw)
+    course = Course(source.policy, source.run.scenes(source.level))
+    distance = dtw_distance(sampling.dtw)
     tries = sorted({min(FIRST_TRY, sampling.episodes), sampling.episodes})
-    players = [Player(scenes, record.sensors, episodes, sampling.device) for episodes in tries]
+    players = [course.player(episodes, sampling.device) for episodes in tries]
     distances = []
     for policy, _, seed in early_policies(source, sampling, left_out):
         paths = _winning_paths(players, policy, seed)

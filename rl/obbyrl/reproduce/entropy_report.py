@@ -11,12 +11,12 @@ from obbyrl.report import (
     Section,
     Table,
     charts,
-    estimate_cell,
     maps,
     measures,
     write_report,
 )
 from obbyrl.report.measures import NOT_AVAILABLE, Measure
+from obbyrl.report.sections import estimate_cells
 from obbyrl.report.seeds import FINAL_PATHS, PATHS_PER_CHECKPOINT
 from obbyrl.report.study import Configuration
 from obbyrl.reproduce.entropy import Arm
@@ -144,7 +144,7 @@ def loss_table(findings: Findings) -> Table:
 
 
 def _cells(finding: Finding, shown: Sequence[Measure]) -> list[Cell]:
-    return [estimate_cell(measure, finding.configuration.values(measure)) for measure in shown]
+    return estimate_cells(finding.configuration, shown)
 
 
 def _figures(findings: Findings) -> list[Chart]:

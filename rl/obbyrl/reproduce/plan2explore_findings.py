@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from obbydsl.errors import ObbyError
-from obbyrl.evaluation.runs import load_policy, player_for
+from obbyrl.evaluation.course import Course
+from obbyrl.evaluation.runs import load_policy
 from obbyrl.report import Study, load_study
 from obbyrl.report.seeds import Sampling
 from obbyrl.reproduce.plan2explore import Plan, recipe_of
@@ -140,7 +141,7 @@ def _measure(trial: Trial, sampling: Sampling, findings: Findings) -> None:
     cells = findings.cells.setdefault(level.name, {})
     if way and recipe.final_task:
         actor, _ = load_policy(run, record, device=sampling.device)
-        player = player_for(record, run.scenes(level), sampling.episodes, sampling.device)
+        player = Course(record, run.scenes(level)).player(sampling.episodes, sampling.device)
         ways = findings.success.setdefault((level.name, recipe.final_task), {})
         ways.setdefault(way, {})[seed] = player.success_rate(actor, sampling.seed)
         earlier = recipe.model_copy(update={"adaptation": None}).total_updates

@@ -18,16 +18,18 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.files import write_text
 from obbydsl.load import open_level
 from obbydsl.scene import Scene
+from obbydsl.syntax.collection import collector_paused
 from obbyrl.curriculum import Guide
 from obbyrl.curriculum.guides import is_guided
 from obbyrl.levels import Family
@@ -209,8 +211,15 @@ def _inherit(path: Path, copy: Path) -> None:
 
 def _read_lines(path: Path, model: type[Model]) -> tuple[Model, ...]:
     with _reading(path):
-        lines = [line for line in path.read_bytes().splitlines() if line.strip()]
-        return tuple(model.model_validate_json(line) for line in lines or [b""])
+        return cast(tuple[Model, ...], _parse_lines(path.read_bytes(), model))
+
+
+@lru_cache(maxsize=2)
+@collector_paused()
+def _parse_lines(content: bytes, model: type[BaseModel]) -> tuple[BaseModel, ...]:
+    """Keeps a level's scenes and guides, which each checkpoint and each seed asks for again."""
+    lines = [line for line in content.splitlines() if line.strip()]
+    return tuple(model.model_validate_json(line) for line in lines or [b""])
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import ObjectiveChoice, Scene
@@ -14,13 +15,14 @@ from obbyrl.runs.checkpoints import Status, read_checkpoint
 from obbyrl.runs.folder import MANIFEST
 from obbyrl.runs.manifest import PolicyRecord
 
+NOT_PLAYED: dict[str, Any] = {"train": True, "expectations": True, "parts": {"__all__": {"source"}}}
+
 
 def scenes_digest(scenes: Iterable[Scene]) -> str:
     """Alike for levels that play alike, whatever their comments, `train` and `expect` say."""
     digest = hashlib.sha256()
     for scene in scenes:
-        text = scene.without_sources().model_dump_json(exclude={"train", "expectations"})
-        digest.update(text.encode())
+        digest.update(scene.model_dump_json(exclude=NOT_PLAYED).encode())
     return digest.hexdigest()
 
 
