@@ -4,6 +4,8 @@ Command modules import Warp, torch and PyVista inside their functions, so `obby 
 once.
 """
 
+import gc
+
 import typer
 
 from obbycli import check, demo, fmt, levels, lsp, new, solve, test, train
@@ -20,6 +22,8 @@ from obbycli.replay import replay
 from obbycli.report import report
 from obbycli.reproduce import app as reproduce
 from obbycli.sweep import sweep
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     cls=Commands,
@@ -48,6 +52,13 @@ app.command()(report)
 app.add_typer(reproduce, name="reproduce")
 app.command("import")(import_)
 app.command()(export)
+
+
+@app.callback()
+def _spare_the_collector() -> None:
+    # Most of what a command makes, its libraries and its scenes, stays alive. At Python's usual
+    # pace the cycle collector scans all that again and again.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def solve(
     as_json: JsonOption = False,
 ) -> None:
     """Search for a route from the spawn to the goal. Exits with 1 if none is found."""
-    _spare_the_collector()
+    atexit.register(gc.freeze)  # Or leaving scans the many objects that Warp's import makes.
     from obbydsl import solve as solver
     from obbydsl.load import load_level
     from obbydsl.lookup import find_level
@@ -103,12 +103,6 @@ def solve(
         if out:
             typer.echo(f"Saved to {out}." if answer.solved else f"Nothing was saved to {out}.")
     raise typer.Exit(0 if answer.solved else 1)
-
-
-def _spare_the_collector() -> None:
-    """Warp's import makes many objects that all stay alive. Scanning them is wasted time."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _parts_called(name: str, scene: "Scene") -> list[str]:
