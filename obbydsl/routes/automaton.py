@@ -49,7 +49,7 @@ class Automaton:
         self._finish = network.finish
         self._gates = gates
         self._first_gate = gate_symbol(network, 0)
-        hops = nx.single_source_shortest_path_length(self._graph.reverse(), self._finish)
+        hops = nx.single_source_shortest_path_length(self._graph.reverse(copy=False), self._finish)
         self._hops_left = hops.__getitem__
         # Toward the finish first, lest `_can_finish` wind through a whole field.
         self._onward = {

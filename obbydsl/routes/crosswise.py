@@ -27,14 +27,13 @@ def lane_changes(links: Links, places: Sequence[Place], spawn: int) -> set[Edge]
     crosswise = set(_crosswise(links, places, spawn))
     if not crosswise:
         return crosswise
-    costly = links.copy()
-    for edge in crosswise:
-        costly.edges[edge]["length"] += LAST_RESORT
-    from_spawn, to_goal = distances(costly, spawn)
+    for start, end, link in links.edges(data=True):
+        link["cost"] = link["length"] + LAST_RESORT * ((start, end) in crosswise)
+    from_spawn, to_goal = distances(links, spawn, "cost")
     spare = set()
     for start, end in stoppable(crosswise):
         gain = max(from_spawn[end] - from_spawn[start], to_goal[start] - to_goal[end])
-        needed = gain > costly.edges[start, end]["length"] - 0.01
+        needed = gain > links.edges[start, end]["cost"] - 0.01
         skipped = to_goal[spawn] - from_spawn[start] - to_goal[end]
         if not needed and skipped < SHORTCUT * links.edges[start, end]["length"]:
             spare.add((start, end))

@@ -20,6 +20,7 @@ from obbydsl.routes.solids import solid_of
 from obbydsl.scene import Scene
 from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels.build import load
+from obbydsl.syntax.collection import collector_paused
 
 Steps = tuple[NDArray[np.float32], NDArray[np.int32]]
 
@@ -27,6 +28,7 @@ Steps = tuple[NDArray[np.float32], NDArray[np.int32]]
 class RouteLabeller:
     """Tells the routes of one level apart: by its gates if it has any, or else by its layout."""
 
+    @collector_paused()
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.network = build_network(scene)

@@ -63,11 +63,13 @@ def link_places(places: Sequence[Place], body: Character, obstacles: Obstacles |
     return links
 
 
-def distances(links: Links, spawn: int) -> tuple[dict[int, float], dict[int, float]]:
+def distances(
+    links: Links, spawn: int, weight: str = "length"
+) -> tuple[dict[int, float], dict[int, float]]:
     """How far along the links each place is from the spawn, and from the goal."""
-    from_spawn = nx.single_source_dijkstra_path_length(links, spawn, weight="length")
+    from_spawn = nx.single_source_dijkstra_path_length(links, spawn, weight=weight)
     backward = links.reverse(copy=False)
-    return from_spawn, nx.single_source_dijkstra_path_length(backward, FINISH, weight="length")
+    return from_spawn, nx.single_source_dijkstra_path_length(backward, FINISH, weight=weight)
 
 
 def jumps(links: Links) -> list[Edge]:
@@ -140,6 +142,8 @@ def _walled_off(
     obstacles: Obstacles,
 ) -> set[int]:
     """Of some places, each with its distance, those to which no jump can bend past the walls."""
+    if not obstacles.may_wall(start.high, _apex(start, body)):
+        return set()
     around = start.outline.buffer(max(ends.values()) + SWERVE, 1)
     walls = obstacles.walls(around, start.high, _apex(start, body))
     if walls.is_empty:

@@ -87,6 +87,7 @@ class Obstacles:
         self._grown = shapely.buffer(outlines, min(body.size[::2]) / 2, join_style="mitre")
         self._bottoms = np.array([solid.bottom for solid in self._solids])
         self._tops = np.array([solid.top for solid in self._solids])
+        self._highest = self._tops.max(initial=-np.inf)
         self._kills = np.array([solid.part.kill for solid in self._solids])
         self._storeys = Storeys(self._grown, self._bottoms, self._tops)
 
@@ -97,6 +98,10 @@ class Obstacles:
         near = near[self._tops[near] > floor.high + np.where(self._kills[near], -TOUCH, climb)]
         near = near[shapely.intersects(self._grown[near], floor.outline)]
         return [(self._solids[index], self._grown[index]) for index in near]
+
+    def may_wall(self, feet: float, apex: float) -> bool:
+        """Whether anything at all is too high for a jump. Asking for `walls` costs far more."""
+        return bool(self._highest > feet + apex + TOUCH)
 
     def walls(self, area: BaseGeometry, feet: float, apex: float) -> BaseGeometry:
         """What stands near an area that a jump from this height can pass neither over nor under."""

@@ -1,6 +1,7 @@
 """Rotations in Roblox's convention, without NumPy so that the front end starts quickly."""
 
 import math
+from functools import lru_cache
 
 from obbydsl.scene.base import Vec3
 
@@ -19,9 +20,15 @@ def sin_cos(degrees: float) -> tuple[float, float]:
 
 def rotation_matrix(degrees: Vec3) -> Matrix:
     """Ry·Rx·Rz for the angles (x, y, z)."""
-    sx, cx = sin_cos(degrees[0])
-    sy, cy = sin_cos(degrees[1])
-    sz, cz = sin_cos(degrees[2])
+    return _rotation_matrix(*degrees)
+
+
+@lru_cache(maxsize=1024)
+def _rotation_matrix(x: float, y: float, z: float) -> Matrix:
+    """Kept, since most of a level's parts are turned in one of a few ways."""
+    sx, cx = sin_cos(x)
+    sy, cy = sin_cos(y)
+    sz, cz = sin_cos(z)
     return (
         (cy * cz + sy * sx * sz, sy * sx * cz - cy * sz, sy * cx),
         (cx * sz, cx * cz, -sx),

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from obbydsl.scene.base import Fraction, Frozen, Point, Seconds, Vec3
-from obbydsl.scene.geometry import dot, scale, subtract
+from obbydsl.scene.geometry import scale
 
 Repeat = Literal["back_and_forth", "loop", "once"]
 Easing = Literal["linear", "smooth"]
@@ -66,9 +66,14 @@ class Spin(Timed):
 
     def radius(self, *points: Vec3) -> float:
         """The distance from the axis of the farthest of some points."""
-        axis, pivot = self.unit_axis, self.pivot
-        offsets = (subtract(point, pivot) for point in points)
-        return max(math.dist(offset, scale(axis, dot(offset, axis))) for offset in offsets)
+        # Written out, since every spinning part of a scene is checked with this when it is read.
+        (ax, ay, az), (px, py, pz) = self.unit_axis, self.pivot
+        farthest = 0.0
+        for x, y, z in points:
+            x, y, z = x - px, y - py, z - pz
+            along = x * ax + y * ay + z * az
+            farthest = max(farthest, math.hypot(x - ax * along, y - ay * along, z - az * along))
+        return farthest
 
 
 Motion = Annotated[Move | Spin, Field(discriminator="kind")]
