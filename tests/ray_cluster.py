@@ -33,6 +33,7 @@ def keep_ray_to_itself(home):
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Nodes then use the loopback address.
     os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 (Or a busy machine starves them.)
     os.environ["RAY_TMPDIR"] = "/dev/shm"
+    os.environ["TMPDIR"] = "/dev/shm"  # The node that is killed cannot clear its scratch folder.
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/dev/shm"], check=True)
 
 

@@ -61,7 +61,8 @@ def one_torch_thread():
     torch.set_num_threads(threads)
 
 
-def test_sb3_learns_to_cross_two_gaps(one_torch_thread):
+def test_sb3_learns_to_cross_two_gaps(one_torch_thread, monkeypatch, tmp_path):
+    monkeypatch.setenv("SB3_LOGDIR", str(tmp_path))  # Or it leaves a folder in the system's temp.
     course = "spawn { size: (9, 1, 9) }\nblock { ahead: 4, size: (9, 1, 9) }\ngoal { ahead: 4 }"
     env = ObbyVecEnv(parse_level("level { time_limit: 6s }\n" + course), 256)
     model = PPO(

@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -12,6 +13,7 @@ from obbydsl.errors import UsageError
 from obbyrl.sweep import Resources, ray_workers
 from obbyrl.sweep.cluster import demand
 from obbyrl.sweep.mirror import Mirror
+from obbyrl.sweep.remote import RemoteTrainer
 from small_runs import SMALL
 from small_sweeps import FLAGS, STEPS, rollouts, weights, write_files
 
@@ -87,3 +89,17 @@ def test_a_mirror_sends_only_changes_and_the_latest_checkpoint_first(tmp_path):
     assert there.changes() == {}
     (there.folder / "metrics.csv").write_bytes(b"12")
     assert there.changes() == {"metrics.csv": b"12"}
+
+
+def test_a_node_clears_its_scratch_folder_though_its_run_is_stuck(monkeypatch, tmp_path):
+    unstuck = threading.Event()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("obbyrl.sweep.remote.train_here", lambda *arguments: unstuck.wait(60))
+    monkeypatch.setattr("obbyrl.sweep.remote.SECONDS_BETWEEN_COPIES", 0)
+    trainer = RemoteTrainer("cpu", 1, [])
+    trainer.start({"run.json": b"{}"})
+    assert any(tmp_path.rglob("run.json"))
+    trainer.close()
+    assert not any(tmp_path.iterdir())
+    assert not trainer.news().ended
+    unstuck.set()

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from obbyrl.sweep.mirror import Files, Mirror
 from obbyrl.sweep.workers import train_here
 
 SECONDS_BETWEEN_COPIES = 3.0
+SECONDS_TO_STOP = 1.0
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,12 @@ class RemoteTrainer:
 
     def __init__(self, device: str, threads: int, plugins: list[tuple[str, bytes]]) -> None:
         self._device, self._threads = device, threads
-        self._scratch = tempfile.TemporaryDirectory(prefix="obby-sweep-")
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="obby-sweep-", ignore_cleanup_errors=True
+        )
         self._thread = ThreadPoolExecutor(1)
         self._abandoned = threading.Event()
+        self._training: Future[str | None] = self._thread.submit(lambda: None)
         for number, (name, content) in enumerate(plugins):
             path = Path(self._scratch.name, f"{number}-{name}")
             path.write_bytes(content)
@@ -42,7 +47,7 @@ class RemoteTrainer:
         shutil.rmtree(self._mirror.folder, ignore_errors=True)
         self._mirror.take(files)
         self._progress: Progress | None = None
-        self._training: Future[str | None] = self._thread.submit(
+        self._training = self._thread.submit(
             train_here, self._mirror.folder, self._device, self._threads, self._watch
         )
 
@@ -54,7 +59,10 @@ class RemoteTrainer:
 
     def close(self) -> None:
         self._abandoned.set()
-        self._thread.shutdown()
+        self._thread.shutdown(wait=False)
+        # The actor is about to be killed, so a run that is slow to stop cannot be waited out.
+        with suppress(TimeoutError):
+            self._training.exception(SECONDS_TO_STOP)
         self._scratch.cleanup()
 
     def _watch(self, progress: Progress) -> None:
