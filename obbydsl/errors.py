@@ -22,3 +22,8 @@ class SettingError(UsageError):
     def __str__(self) -> str:
         place = f"`{self.name}`: " if self.name else ""
         return f"{self.where}: {place}{self.reason}"
+
+
+def cannot(action: str, path: object, error: OSError) -> str:
+    """The message for a file that the system refuses, without Python's `[Errno 13]`."""
+    return f"cannot {action} {path}: {error.strerror or error}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, UsageError, cannot
 from obbydsl.words import listed
 
 
@@ -23,7 +23,7 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
     except OSError as error:
-        raise ObbyError(f"cannot write {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("write", path, error)) from error
     finally:
         with suppress(OSError):
             scratch.unlink()

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from obbydsl.diagnostics import Diagnostic, LevelError, SourceFile, Span, did_you_mean
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, UsageError, cannot
 from obbydsl.syntax.limits import MAX_FILE_BYTES
 from obbydsl.syntax.parser import parse
 
@@ -69,7 +69,7 @@ def read_source(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> SourceFile:
         with path.open("rb") as stream:
             data = stream.read(max_bytes + 1)
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
     if len(data) > max_bytes:
         raise ObbyError(f"{path} is larger than the limit of {max_bytes // 10**6} MB")
     try:
@@ -85,7 +85,7 @@ def exists(path: Path) -> bool:
     try:
         return path.exists()
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
 
 
 def _files_in(folder: Path, libraries: bool) -> list[Path]:

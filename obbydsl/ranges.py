@@ -2,6 +2,9 @@
 
 import re
 
+MAX_VARIANTS = 100_000
+"""The most that a range of variants may name."""
+
 
 def parse_range(text: str) -> range:
     """`A`, or `A..B` with B included. It is empty if the text is neither."""

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from obbydsl.errors import UsageError
-from obbydsl.ranges import parse_range
-
-MAX_VARIANTS = 100_000
+from obbydsl.ranges import MAX_VARIANTS, parse_range
 
 LevelArgument = Annotated[
     str, typer.Argument(metavar="LEVEL", help="A .obby file, a compiled scene or a bundled level.")

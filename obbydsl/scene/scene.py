@@ -43,10 +43,14 @@ class Scene(Frozen):
         return next(part for part in self.parts if part.spawn)
 
     @property
+    def most_ticks(self) -> int:
+        """The time limit, in ticks."""
+        return max(1, round(self.time_limit * TICKS_PER_SECOND))
+
+    @property
     def most_steps(self) -> int:
         """The number of actions in an episode that runs out of time."""
-        ticks = max(1, round(self.time_limit * TICKS_PER_SECOND))
-        return math.ceil(ticks / self.ticks_per_action)
+        return math.ceil(self.most_ticks / self.ticks_per_action)
 
     def part_numbers(self) -> dict[str, int]:
         """Each part's place in `parts`, by name."""

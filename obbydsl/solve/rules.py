@@ -49,7 +49,7 @@ class RuleBook:
     @property
     def deadline(self) -> int:
         """The last tick at which the goal counts."""
-        limit = max(1, round(self.scene.time_limit * TICKS_PER_SECOND))
+        limit = self.scene.most_ticks
         if self.constraints.within is None:
             return limit
         return min(limit, int(self.constraints.within * TICKS_PER_SECOND + 1e-6))

@@ -10,7 +10,13 @@ from obbydsl.errors import UsageError
 from obbyrl.hardware import choose_precision
 from obbyrl.kernels.heads import OUTPUTS
 from obbyrl.levels import Family
-from obbyrl.runs.manifest import LevelRecord, Manifest, PolicyRecord, software_versions
+from obbyrl.runs.manifest import (
+    LevelRecord,
+    Manifest,
+    PolicyRecord,
+    device_description,
+    software_versions,
+)
 from obbyrl.settings import Experiment, Given, objective_for, policy_settings, settings_for
 
 MAX_NUMBERS = 1 << 31
@@ -38,7 +44,7 @@ def new_manifest(
         algorithm="world_model" if policies[0].world_model else "ppo",
         created=datetime.now(UTC),
         software=software_versions(),
-        device=f"{device} ({device.name})",
+        device=device_description(device),
         params=dict(params),
         policies=tuple(policies),
     )

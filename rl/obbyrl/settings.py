@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from obbydsl.errors import ObbyError, SettingError, UsageError
+from obbydsl.errors import ObbyError, SettingError, UsageError, cannot
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.scene.training import CURRICULUM_STEPS
 from obbyrl.levels import Family
@@ -104,7 +104,7 @@ def read_toml(path: Path) -> dict[str, Any]:
             raise UsageError(f"{path} is over the limit of {MAX_FILE_BYTES:,} characters")
         return tomllib.loads(text)
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror or error}") from error
+        raise UsageError(cannot("read", path, error)) from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text: save it with that encoding") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:

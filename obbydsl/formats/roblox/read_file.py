@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, cannot
 from obbydsl.formats.roblox.attributes import ATTRIBUTES, NAME, TAGS, unpack_labels
 from obbydsl.formats.roblox.instances import MAX_FILE_BYTES, Instance, Malformed
 from obbydsl.formats.roblox.read_binary import MAGIC, read_binary
@@ -19,7 +19,7 @@ def read_file(path: Path, properties: Collection[str] | None = None) -> Instance
         root = (read_binary if data.startswith(MAGIC) else read_xml)(data, wanted)
         unpack_labels(root)
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
     except Malformed as error:
         raise ObbyError(f"cannot read {path}: {error}") from None
     return root

@@ -51,6 +51,12 @@ def load_policy(
     return actor_of(policy, guides, route), saved.status.steps
 
 
+def check_sampling(episodes: int, dtw: str) -> None:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
+    dtw_distance(dtw)
+
+
 def evaluate(
     run: Run | str | Path,
     levels: Targets | None = None,
@@ -71,9 +77,7 @@ def evaluate(
     gets at least one. `route` asks a `routes` policy for one, by its number or its description.
     """
     run = run if isinstance(run, Run) else Run.open(run)
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
-    dtw_distance(dtw)
+    check_sampling(episodes, dtw)
     numbers = [0] if variants is None else list(variants)
     if not numbers:
         raise UsageError("at least one variant is needed")

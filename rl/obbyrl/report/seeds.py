@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError
 from obbydsl.scene.training import MAX_ENTROPY
 from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
 from obbyrl.evaluation.actors import Actor
 from obbyrl.evaluation.course import Course
-from obbyrl.evaluation.dtw import dtw_distance
-from obbyrl.evaluation.runs import MAX_EPISODES, load_policy
+from obbyrl.evaluation.runs import check_sampling, load_policy
 from obbyrl.exploration import explored_cells
 from obbyrl.hardware import torch_device
 from obbyrl.report.backdrop import Backdrop
@@ -44,9 +43,7 @@ class Sampling:
     device: Any = "auto"
 
     def __post_init__(self) -> None:
-        if not 1 <= self.episodes <= MAX_EPISODES:
-            raise UsageError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}")
-        dtw_distance(self.dtw)
+        check_sampling(self.episodes, self.dtw)
         torch_device(resolve_device(self.device))
 
 

@@ -11,7 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, UsageError, cannot
 from obbydsl.files import replacing
 from obbydsl.scene.base import Frozen
 
@@ -103,7 +103,7 @@ def unpack_arrays(path: Path) -> tuple[Arrays, str]:
             metadata = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
     except (SafetensorError, TypeError) as error:
         raise ValueError(error) from error
     status = metadata.get("status", "")

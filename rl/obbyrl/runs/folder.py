@@ -25,7 +25,7 @@ from typing import Self, cast
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from obbydsl.errors import ObbyError, UsageError
+from obbydsl.errors import ObbyError, UsageError, cannot
 from obbydsl.files import write_text
 from obbydsl.load import open_level
 from obbydsl.scene import Scene
@@ -227,7 +227,7 @@ def _writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ObbyError(f"cannot write a run in {folder}: {error.strerror or error}") from error
+        raise ObbyError(cannot("write a run in", folder, error)) from error
 
 
 @contextmanager
@@ -235,7 +235,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "its content"

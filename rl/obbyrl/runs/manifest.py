@@ -58,3 +58,7 @@ class Manifest(Frozen):
 def software_versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("obby", "torch", "warp-lang", "numpy")}
     return {**packages, "python": platform.python_version(), "platform": platform.platform()}
+
+
+def device_description(device: Any) -> str:
+    return f"{device} ({device.name})"

@@ -9,7 +9,7 @@ from pathlib import Path
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, cannot
 from obbydsl.files import write_text
 
 TABLE = "metrics.csv"
@@ -27,7 +27,7 @@ def read_metrics(folder: Path) -> list[Row]:
         rows = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
         return [{name: _parse(name, cell) for name, cell in row.items()} for row in rows]
     except OSError as error:
-        raise ObbyError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", path, error)) from error
     except (ValueError, TypeError, csv.Error) as error:
         raise ObbyError(f"{path} is damaged ({error}); move it away to start it anew") from error
 
@@ -64,7 +64,7 @@ class MetricsLog:
             with path.open("ab") as file:
                 file.write(data)
         except OSError as error:
-            raise ObbyError(f"cannot write {path}: {error.strerror or error}") from error
+            raise ObbyError(cannot("write", path, error)) from error
 
 
 def _moment(row: Row) -> int:

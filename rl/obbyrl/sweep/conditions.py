@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, cannot
 from obbydsl.scene import ObjectiveChoice, Scene
 from obbyrl.objectives.registry import BUILT_IN, with_all_parameters
 from obbyrl.runs import Run
@@ -83,7 +83,7 @@ def run_folders(folder: Path) -> list[Path]:
             return [folder]
         inside = [path for path in sorted(folder.iterdir()) if path.is_dir()]
     except OSError as error:
-        raise ObbyError(f"cannot read {folder}: {error.strerror or error}") from error
+        raise ObbyError(cannot("read", folder, error)) from error
     inside = [path for path in inside if os.access(path, os.R_OK | os.X_OK)]
     searched = [path for path in inside if not (path.name[0] == "." or path.is_symlink())]
     linked = [path for path in inside if path.is_symlink() and (path / MANIFEST).exists()]

@@ -9,11 +9,10 @@ from typing import Any
 
 from obbydsl.errors import UsageError
 from obbydsl.lookup import exists
-from obbydsl.ranges import parse_range
+from obbydsl.ranges import MAX_VARIANTS, parse_range
 from obbyrl.settings import check_settings, read_toml
 
 MAX_RUNS = 10_000
-MAX_VARIANTS = 100_000
 
 Axes = Mapping[str, Sequence[Any]]
 """The values to try, by name."""

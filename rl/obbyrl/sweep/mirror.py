@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, cannot
 from obbyrl.runs.checkpoints import LATEST, write_durably
 
 CHECKPOINTS = "checkpoints/*.safetensors"
@@ -31,7 +31,7 @@ class Mirror:
             others = self.folder.rglob("[!.]*")
             return files | self._changed(each for each in others if not each.match(CHECKPOINTS))
         except OSError as error:
-            raise ObbyError(f"cannot read {self.folder}: {error.strerror or error}") from error
+            raise ObbyError(cannot("read", self.folder, error)) from error
 
     def take(self, files: Files) -> None:
         for name, data in reversed(files.items()):

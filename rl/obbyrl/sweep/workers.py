@@ -11,7 +11,7 @@ from obbydsl.errors import ObbyError, UsageError
 from obbydsl.sim.device import resolve_device
 from obbyrl.hardware import choose_precision
 from obbyrl.runs import Run
-from obbyrl.runs.manifest import software_versions
+from obbyrl.runs.manifest import device_description, software_versions
 from obbyrl.session import Progress, Watcher
 from obbyrl.training import resume
 
@@ -84,7 +84,7 @@ def _describing_this_machine(run: Run, wanted: str) -> Run:
     precision = choose_precision(policy.settings.precision, device)
     facts = {
         "software": software_versions(),
-        "device": f"{device} ({device.name})",
+        "device": device_description(device),
         "policies": (policy.model_copy(update={"precision": precision}),),
     }
     run = Run(run.folder, run.manifest.model_copy(update=facts))
