@@ -12,6 +12,7 @@ from obbydsl.errors import UsageError
 from obbydsl.imports import Read, StandardLibrary, link
 from obbydsl.lookup import find_level, find_levels, read_source
 from obbydsl.scene import Scene
+from obbydsl.syntax.collection import collector_paused
 from obbydsl.syntax.limits import MAX_FILE_BYTES
 
 _MAX_SCENE_BYTES = 10 * MAX_FILE_BYTES
@@ -91,6 +92,7 @@ def open_level(level: str | Path) -> Level:
     return Level(read_source(path))
 
 
+@collector_paused()  # Until the syntax tree has been freed.
 def load_level(level: str | Path, *, params: Params | None = None, variant: int = 0) -> Scene:
     """The scene of a .obby file, a compiled scene or a bundled level."""
     return open_level(level).scene(params, variant)

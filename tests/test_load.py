@@ -1,3 +1,4 @@
+import gc
 import pickle
 import re
 import subprocess
@@ -11,6 +12,7 @@ from obbydsl.diagnostics import SourceFile
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.load import Level
 from obbydsl.reference import reference_page
+from obbydsl.syntax.collection import collector_paused
 from source_mutations import ROOT, documented_levels
 
 PARAMS = """
@@ -171,3 +173,12 @@ def test_the_manuals_python_example_runs(capsys):
 def test_the_reference_page_is_current():
     page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     assert page == reference_page(), "run: python -m obbydsl.reference > docs/reference.md"
+
+
+def test_a_build_leaves_little_for_the_cycle_collector():
+    text = "spawn\nfor n in range(500) { block }\ngoal"
+    parse_level(text)
+    with collector_paused():
+        gc.collect()
+        parse_level(text)
+        assert gc.collect() < 500

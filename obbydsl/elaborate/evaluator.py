@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from obbydsl.diagnostics import Fault, Span, did_you_mean
 from obbydsl.elaborate import catalog, names, operators
@@ -31,18 +31,6 @@ class Evaluator:
         self.drafts: list[Draft] = []
         self._topic = ""
         self._draws: Counter[str] = Counter()
-        self._methods: dict[type, Callable[[Any, Scope], object]] = {
-            tree.Name: self._name,
-            tree.Vector: self._vector,
-            tree.List: self._list,
-            tree.Comprehension: self._comprehension,
-            tree.Unary: self._unary,
-            tree.Binary: self._binary,
-            tree.Conditional: self._conditional,
-            tree.Call: self._call,
-            tree.Member: self._member,
-            tree.Index: self._index,
-        }
 
     def value(self, expression: tree.Expression, scope: Scope, topic: str) -> object:
         """An expression's value. `topic` says what it is for, and keys its random draws."""
@@ -54,7 +42,7 @@ class Evaluator:
             return expression.value
         self.report.spend(2, expression.span)
         try:
-            return self._methods[type(expression)](expression, scope)
+            return self._METHODS[type(expression)](self, expression, scope)
         except Unfit as unfit:
             raise unfit.at(expression.span) from None
 
@@ -190,6 +178,20 @@ class Evaluator:
         if isinstance(owner, Assembly) or (isinstance(index, float) and index < -1):
             self._weigh(owner, written.span)
         return names.item(owner, index, written.span)
+
+    # Not bound methods, whose cycle would keep all the drafts until the collector came by.
+    _METHODS: ClassVar[dict[type, Callable[[Any, Any, Scope], object]]] = {
+        tree.Name: _name,
+        tree.Vector: _vector,
+        tree.List: _list,
+        tree.Comprehension: _comprehension,
+        tree.Unary: _unary,
+        tree.Binary: _binary,
+        tree.Conditional: _conditional,
+        tree.Call: _call,
+        tree.Member: _member,
+        tree.Index: _index,
+    }
 
 
 def checked(value: object, kind: ValueType, subject: str, span: Span) -> Any:

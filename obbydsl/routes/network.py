@@ -60,9 +60,12 @@ def build_network(scene: Scene) -> Network:
     planes: dict[int, Plane] = {}
     for branch in stoppable(branches):
         planes |= halfway_planes(links, places, branch, from_spawn)
-    spots = (Spot(places[at], nodes[at], planes.get(at, EARLY)) for at in links if at != FINISH)
+    spots = tuple(
+        Spot(places[at], nodes[at], planes.get(at, EARLY)) for at in links if at != FINISH
+    )
     graph = _named_graph(links, nodes, places, branches)
-    return Network(graph, nodes[spawn], nodes[FINISH], tuple(spots))
+    links.clear()  # A graph refers to itself, so only the slow cycle collector would free these.
+    return Network(graph, nodes[spawn], nodes[FINISH], spots)
 
 
 def _survey(solids: Sequence[Solid], body: Character) -> tuple[list[Place], Links]:

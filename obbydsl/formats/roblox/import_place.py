@@ -48,7 +48,9 @@ def import_place(path: Path, goal: str | None = None) -> Imported:
     except ValidationError as error:
         raise ObbyError(f"cannot import {path}: {in_words(error)}") from None
     notes = (_summary(parts, total, report), *report.notes)
-    return Imported(scene, notes, dict(report.left_out), folder_headings(pieces))
+    headings = folder_headings(pieces)
+    root.dismantle()
+    return Imported(scene, notes, dict(report.left_out), headings)
 
 
 def _pieces(path: Path, root: Instance, report: Report) -> list[Piece]:

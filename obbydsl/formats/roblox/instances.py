@@ -60,6 +60,11 @@ class Instance:
         self.children.append(child)
         return child
 
+    def dismantle(self) -> None:
+        """Let the tree be freed at once. Its links to parents leave that to the cycle collector."""
+        for instance in self.descendants():
+            instance.parent = None
+
     def get(self, name: str, default: Kind) -> Kind:
         """A property, unless it is absent or has another type than the default's."""
         value = self.properties.get(name)
