@@ -186,6 +186,7 @@ class Level:
     slope_cosine: float
     slope_tangent: float
     ticks_per_action: int
+    coasting_ticks: int  # The same, or 0 where every tick must be taken in full.
     tick_limit: int
     abyss: float  # Whatever falls below this height is lost.
 

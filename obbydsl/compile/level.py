@@ -45,6 +45,7 @@ def compile_level(
         level,
         clock_count=len(tables.clocks) - level["first_clock"],
         crate_count=len(tables.crates) - level["first_crate"],
+        coasting_ticks=0 if parts.having(layout.CRATE).any() else scene.ticks_per_action,
         button_count=behaviours.button_count,
         memory_size=behaviours.memory_size,
     )

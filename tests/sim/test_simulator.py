@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from driving import FORWARD, level, simulator
-from obbydsl import load_level
+from obbydsl import find_levels, load_level
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.sim import Outcome, Simulator, Snapshot
 from random_levels import random_level, wandering
@@ -36,6 +36,29 @@ def test_the_broad_phase_changes_no_result(count, spread):
     scenes = [random_level(seed, count=count, spread=spread) for seed in range(4)]
     culled, brute = (trace(simulator(scenes, 16, broad_phase=on), 200) for on in (True, False))
     assert_array_equal(culled, brute)
+
+
+COASTING = {
+    "lively": [random_level(seed, count=15) for seed in range(16)],
+    "bundled": [load_level(level) for level in find_levels(["classic"])],
+}
+
+
+@pytest.mark.parametrize("scenes", COASTING.values(), ids=COASTING)
+def test_coasting_ends_where_whole_ticks_would(scenes):
+    quick, thorough = (simulator(scenes, 256) for _ in range(2))
+    thorough.model.levels.numpy()["coasting_ticks"] = 0
+    rounded_otherwise = False
+    for actions in wandering(0, quick.worlds, 200):
+        thorough.restore(quick.save())
+        for sim in (quick, thorough):
+            sim.step(actions)
+        ours, theirs = quick.save(), thorough.save()
+        assert_allclose(ours.memory, theirs.memory, atol=1e-3)
+        for name in ours.characters.dtype.names:
+            assert_allclose(ours.characters[name], theirs.characters[name], atol=1e-3, err_msg=name)
+        rounded_otherwise |= np.any(ours.characters["position"] != theirs.characters["position"])
+    assert rounded_otherwise, "nothing coasted"
 
 
 def test_a_level_plays_the_same_alone_as_in_a_mixed_batch():

@@ -17,7 +17,7 @@ from obbydsl.compile.layout import (
 from obbydsl.compile.reach import REACH
 from obbydsl.sim.kernels.motion import body_now, is_present
 from obbydsl.sim.kernels.state import UP, Mover, Ref, World, has, recall, uses
-from obbydsl.sim.kernels.vectors import largest
+from obbydsl.sim.kernels.vectors import largest, unsigned
 
 SHORTLIST = 8
 Shortlist: Any = wp.types.vector(length=SHORTLIST, dtype=wp.int32)
@@ -58,7 +58,7 @@ def candidate(world: Ref[World], span: wp.vec2i, index: int) -> int:
     entry = span[0] + index
     if uses(world, CRATES) and entry >= span[1]:
         return world.model.crates[world.level.first_crate + entry - span[1]]
-    return world.model.entries[entry]
+    return unsigned(world.model.entries[unsigned(entry)])
 
 
 @wp.func

@@ -4,6 +4,7 @@ import warp as wp
 
 from obbydsl.compile.layout import HEADINGS, INVERSE_DISTANCE, NONE, PROGRESS
 from obbydsl.sim.kernels.broad_phase import Nearby
+from obbydsl.sim.kernels.coast import coast
 from obbydsl.sim.kernels.motion import NEVER, body_now
 from obbydsl.sim.kernels.placement import place_on, recentre
 from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World
@@ -90,7 +91,7 @@ def act(world: Ref[World], action: wp.vec4i) -> None:
     """Take one action in a running world."""
     intent = begin_action(world, action)
     nearby = Nearby()
-    for _ in range(world.level.ticks_per_action):
+    for _ in range(coast(world, intent, world.level.tick_limit), world.level.ticks_per_action):
         tick(world, nearby, intent)
         if not goes_on(world):
             break

@@ -141,12 +141,17 @@ def fly(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], rise: float) 
         move = slip
 
 
+@wp.func
+def speed_after(upward: float, pull: float) -> float:
+    return greater(upward - pull, -FASTEST_FALL)
+
+
 @wp.func(inline=True)
 def rise_or_fall(
     world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover], gravity: float, span: float
 ) -> None:
     """Follow the exact parabola for `span` ticks."""
     before = mover.velocity[1]
-    after = greater(before - gravity * span, -FASTEST_FALL)
+    after = speed_after(before, gravity * span)
     mover.velocity[1] = after
     fly(world, nearby, mover, 0.5 * (before + after) * span)

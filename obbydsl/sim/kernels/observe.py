@@ -2,7 +2,18 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import BLINKS, CRATE, DYNAMICS, KILL, MOVES, NONE, ONCE, PACKET, Lanes
+from obbydsl.compile.layout import (
+    BLINKS,
+    CRATE,
+    CRATES,
+    DYNAMICS,
+    KILL,
+    MOVES,
+    NONE,
+    ONCE,
+    PACKET,
+    Lanes,
+)
 from obbydsl.compile.reach import EYE_HEIGHT
 from obbydsl.compile.sensors import (
     COLUMNS_PER_MOVER,
@@ -16,7 +27,6 @@ from obbydsl.scene.base import TICKS_PER_SECOND
 from obbydsl.sim.kernels.broad_phase import candidate, candidate_count, cell_entries
 from obbydsl.sim.kernels.episode import find_bearing, forward
 from obbydsl.sim.kernels.motion import (
-    NEVER,
     blink_share,
     body_at,
     body_now,
@@ -34,6 +44,10 @@ LENGTH_UNIT = 16.0
 
 SPEED_UNIT = 32.0 / TICKS_PER_SECOND
 TIME_UNIT = 2.0 * TICKS_PER_SECOND
+
+RANKS_PER_SCAN = 4
+PART_BITS = wp.constant(wp.int64(32))
+UNRANKED = wp.constant(wp.int64(2**63 - 1))
 
 
 @wp.func
@@ -90,42 +104,45 @@ def observe_rays(world: Ref[World], row: wp.array[float], ahead: wp.vec3, eye: w
         aim(world, rays, packet, ahead)
         cast(world, rays, eye)
         count = world.model.packets[packet].count
-        distances = rays.distance * per_range
-        write_lanes(row, world.model.packets[packet].distance_column, count, distances)
+        rays.distance = rays.distance * per_range
+        write_lanes(row, world.model.packets[packet].distance_column, count, rays.distance)
         if world.model.packets[packet].hazard_column != NONE:
             write_lanes(row, world.model.packets[packet].hazard_column, count, rays.hazard)
 
 
-@wp.struct
-class Rank:
-    """Changing parts are ranked by the distance to their paths, so their order is steady."""
+@wp.func(inline=True)
+def rank_of(world: Ref[World], eye: wp.vec3, part: int) -> wp.int64:
+    """Changing parts are ranked by the distance to their paths, so their order is steady.
 
-    distance: float  # Squared.
-    part: int
+    The distance's bits come first, which sort as it does, and then the part's number.
+    """
+    bounds = world.model.bounds[part]
+    offset = bounds.centre - world.character.origin - eye
+    half = bounds.half
+    if uses(world, CRATES) and has(bounds.flags, CRATE):
+        crate = body_now(world, part)
+        offset = crate.centre - eye
+        half = crate.extent
+    distance = wp.length_sq(outside(offset, half))
+    in_range = distance <= world.model.sight.range * world.model.sight.range
+    distance += 0.001 * wp.length_sq(offset)  # Among overlapping paths, the nearer centre.
+    rank = wp.int64(wp.cast(distance, wp.int32)) << PART_BITS | wp.int64(part)
+    return wp.where(in_range, rank, UNRANKED)
 
 
 @wp.func(inline=True)
-def next_mover(world: Ref[World], eye: wp.vec3, after: Rank) -> Rank:
-    best = Rank(NEVER, NONE)
+def next_ranks(world: Ref[World], eye: wp.vec3, after: wp.int64) -> wp.vec4l:
+    """The four lowest that come after one."""
+    lowest = wp.vec4l(UNRANKED)
     span = cell_entries(world, world.level.mover_grid, eye)
     for index in range(candidate_count(world, span)):
-        part = candidate(world, span, index)
-        bounds = world.model.bounds[part]
-        offset = bounds.centre - world.character.origin - eye
-        half = bounds.half
-        if has(bounds.flags, CRATE):
-            crate = body_now(world, part)
-            offset = crate.centre - eye
-            half = crate.extent
-        distance = wp.length_sq(outside(offset, half))
-        if distance > world.model.sight.range * world.model.sight.range:
-            continue
-        distance += 0.001 * wp.length_sq(offset)  # Among overlapping paths, the nearer centre.
-        later = distance > after.distance or (distance == after.distance and part > after.part)
-        if later and distance < best.distance:
-            best.distance = distance
-            best.part = part
-    return best
+        rank = rank_of(world, eye, candidate(world, span, index))
+        rank = wp.where(rank > after, rank, UNRANKED)
+        for place in range(RANKS_PER_SCAN):
+            higher = wp.max(lowest[place], rank)
+            lowest[place] = wp.min(lowest[place], rank)
+            rank = higher
+    return lowest
 
 
 @wp.func(inline=True)
@@ -178,13 +195,14 @@ def observe(world: Ref[World], row: wp.array[float]) -> None:
     observe_rays(world, row, ahead, eye)
     observe_buttons(world, row)
 
-    rank = Rank(-1.0, NONE)
+    ranks = wp.vec4l(wp.int64(NONE))
     for slot in range(world.model.sight.mover_count):
         column = world.model.sight.mover_column + slot * COLUMNS_PER_MOVER
-        if uses(world, DYNAMICS):
-            rank = next_mover(world, eye, rank)
-        if uses(world, DYNAMICS) and rank.part != NONE:
-            observe_mover(world, row, column, ahead, rank.part)
+        place = slot & (RANKS_PER_SCAN - 1)
+        if uses(world, DYNAMICS) and place == 0:
+            ranks = next_ranks(world, eye, ranks[RANKS_PER_SCAN - 1])
+        if uses(world, DYNAMICS) and ranks[place] != UNRANKED:
+            observe_mover(world, row, column, ahead, int(ranks[place]))
         else:
             for offset in range(COLUMNS_PER_MOVER):
                 row[column + offset] = 0.0

@@ -21,7 +21,7 @@ from obbydsl.compile.layout import (
 from obbydsl.sim.kernels.broad_phase import candidate, candidate_count, cell_entries
 from obbydsl.sim.kernels.motion import NEVER, Body, body_now, is_present
 from obbydsl.sim.kernels.state import Ref, World, has, uses
-from obbydsl.sim.kernels.vectors import flat, greater, lesser, outside
+from obbydsl.sim.kernels.vectors import flat, greater, lesser
 
 HAZARD_LEAD = 0.001
 """A hazard is seen in front of a floor that is flush with it, in studs."""
@@ -188,12 +188,14 @@ def aim(world: Ref[World], rays: Ref[Rays], packet: int, ahead: wp.vec3) -> None
 @wp.func(inline=True)
 def in_sight(world: Ref[World], offset: wp.vec3, half: wp.vec3) -> bool:
     sight = world.model.sight
-    nearest = outside(offset, half)
-    across_squared = nearest[0] * nearest[0] + nearest[2] * nearest[2]
+    gaps = wp.abs(offset) - half
+    x, y, z = greater(gaps[0], 0.0), greater(gaps[1], 0.0), greater(gaps[2], 0.0)
+    across_squared = x * x + z * z
     depth = greater(half[1] - offset[1], 0.0) + HAZARD_LEAD
-    under_the_rays = depth * depth >= sight.descent * sight.descent * across_squared
-    in_band = nearest[1] <= sight.above and nearest[1] >= -sight.below
-    return under_the_rays and in_band and wp.length_sq(nearest) <= sight.range * sight.range
+    over_the_rays = sight.descent * sight.descent * across_squared - depth * depth
+    out_of_band = greater(offset[1] - sight.above, -offset[1] - sight.below) - half[1]
+    out_of_range = across_squared + y * y - sight.range * sight.range
+    return greater(over_the_rays, greater(out_of_band, out_of_range)) <= 0.0
 
 
 @wp.func(inline=True)

@@ -40,5 +40,11 @@ def world_axis(index: int) -> wp.vec3:
 
 
 @wp.func
+def unsigned(index: int) -> int:
+    """Shows LLVM that an index is not negative, so that it drops Warp's wrapping of those."""
+    return index & 0x7FFFFFFF
+
+
+@wp.func
 def to_local(rotation: wp.mat33, vector: wp.vec3) -> wp.vec3:
     return wp.transpose(rotation) * vector

@@ -4,6 +4,7 @@ import warp as wp
 
 from obbydsl.compile.layout import HEADINGS, NONE
 from obbydsl.sim.kernels.broad_phase import Nearby
+from obbydsl.sim.kernels.coast import coast
 from obbydsl.sim.kernels.episode import begin_action, end_action
 from obbydsl.sim.kernels.state import RUNNING, WON, Ref, World
 from obbydsl.sim.kernels.tick import tick
@@ -79,14 +80,14 @@ def make_move(world: Ref[World], rules: Rules, progress: Ref[Progress], move: in
     intent = begin_action(world, wp.vec4i(int((move & STILL) == 0), 0, 0, move & JUMP))
     nearby = Nearby()
     touched = wp.uint64(0)
-    standing = int(RUNNING)
-    for _ in range(world.level.ticks_per_action):
+    passed = coast(world, intent, rules.deadline)
+    standing = judge(world, rules, progress, touched)
+    while standing == RUNNING and passed < world.level.ticks_per_action:
         world.character.touched = wp.uint64(0)
         tick(world, nearby, intent)
         touched = touched | world.character.touched
         standing = judge(world, rules, progress, world.character.touched)
-        if standing != RUNNING:
-            break
+        passed += 1
     world.character.touched = touched
     end_action(world)
 
