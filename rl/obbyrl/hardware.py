@@ -9,11 +9,14 @@ import torch
 import warp as wp
 
 from obbydsl.errors import UsageError
+from obbydsl.scene import Training
 from obbydsl.sim.device import usable_cores
+from obbyrl.kernels.dense import TILE_COLUMNS
 
 Job = Callable[[], None]
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+WIDEST_KERNEL_LAYER = 128
 
 
 def torch_device(device: Any) -> torch.device:
@@ -32,6 +35,18 @@ def choose_precision(
     if device.is_cuda:
         return "bf16" if device.arch >= 80 else "fp32"
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+def suits_kernels(width: int, device: Any) -> bool:
+    """Whether layers of this width are quicker as our Warp kernels than in torch."""
+    return bool(device.is_cpu) and width <= WIDEST_KERNEL_LAYER and width % TILE_COLUMNS == 0
+
+
+def policy_precision(settings: Training, device: Any) -> Literal["fp32", "bf16"]:
+    """Our kernels compute in fp32, and still beat torch's bf16."""
+    if settings.precision == "auto" and suits_kernels(settings.width, device):
+        return "fp32"
+    return choose_precision(settings.precision, device)
 
 
 def keep_freed_memory() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from obbydsl.compile import ObservationLayout
 from obbydsl.compile.sensors import shared_sensors
 from obbydsl.errors import UsageError
-from obbyrl.hardware import choose_precision
+from obbyrl.hardware import policy_precision
 from obbyrl.kernels.heads import OUTPUTS
 from obbyrl.levels import Family
 from obbyrl.runs.manifest import (
@@ -68,7 +68,7 @@ def _plan_policy(
         settings=settings,
         sensors=shared_sensors([scene for family in families for scene in family.scenes]),
         levels=tuple(levels),
-        precision=choose_precision(settings.precision, device),
+        precision=policy_precision(settings, device),
     )
     _check_size(policy)
     return policy

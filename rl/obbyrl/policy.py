@@ -35,6 +35,7 @@ class Policy(Weights):
         sizes = [senses + code_width, *[width] * layers, OUTPUTS]
         super().__init__(layer_shapes("policy", sizes), dtype, device)
         self.senses = senses
+        self.width = width
         self.code_width = code_width
         self.normaliser = Normaliser(senses + code_width, device)
         parts = list(self.working.values())
@@ -55,10 +56,11 @@ class Policy(Weights):
         weight, bias = self._head
         return torch.addmm(bias, hidden, weight)
 
-    def layers(self) -> list[torch.Tensor]:
-        """Views of `weights`: each layer's matrix, with its bias as one more row."""
+    def layers(self, flat: torch.Tensor | None = None) -> list[torch.Tensor]:
+        """Views of `weights`, or of a gradient: each layer's matrix, over its bias."""
+        flat = self.weights if flat is None else flat
         shapes = [(len(weight) + 1, len(bias)) for weight, bias in (*self._backbone, self._head)]
-        parts = torch.split(self.weights, [math.prod(shape) for shape in shapes])
+        parts = torch.split(flat, [math.prod(shape) for shape in shapes])
         return [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def state(self) -> dict[str, torch.Tensor]:

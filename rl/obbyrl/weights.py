@@ -85,9 +85,8 @@ class Optimiser:
         }
 
     def step(self, gradient: torch.Tensor) -> None:
-        norm = gradient.norm()
         # A huge gradient's squares overflow float32, and an infinite norm would cut it to nothing.
-        norm = torch.where(norm.isinf(), gradient.double().norm().float(), norm)
+        norm = torch.linalg.vector_norm(gradient, dtype=torch.float64)
         gradient = gradient * (self._max_gradient_norm / norm).clamp(max=1)
         adam(
             [self._network.weights],

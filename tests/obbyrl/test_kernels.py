@@ -8,15 +8,15 @@ from torch.distributions import Categorical, kl_divergence
 from obbydsl.sim import ACTION_SIZES, Outcome
 from obbydsl.sim.device import resolve_device
 from obbydsl.sim.kernels.build import build_cuda_binary
-from obbyrl.hardware import computing_on
+from obbyrl.hardware import computing_on, run_in_turn
 from obbyrl.kernels.advantages import estimate_advantages, tally_episodes
 from obbyrl.kernels.choices import follow_choices, write_codes
 from obbyrl.kernels.heads import Row
 from obbyrl.kernels.launch import Launch, view_as
-from obbyrl.kernels.loss import Experience, loss_backward, loss_forward
+from obbyrl.kernels.loss import Experience, add_loss_gradients, describe_samples
 from obbyrl.kernels.sampling import sample_actions
 from obbyrl.kernels.trail import follow_trail
-from obbyrl.ppo.loss import FusedLoss, Scratch
+from obbyrl.ppo.loss import LossTerms
 
 RUNNING, WON, FELL, TIMED_OUT = Outcome.RUNNING, Outcome.WON, Outcome.FELL, Outcome.TIMED_OUT
 
@@ -45,14 +45,26 @@ def sample(outputs, device, seed=0, clock=0, step=0, first_world=0):
     return results
 
 
-def fuse(device, outputs, actions, log_probabilities, advantages, returns, **weights):
+def experience(outputs, actions, log_probabilities, advantages, returns, **weights):
     old = Experience()
     old.outputs, old.actions = view_as(outputs, Row), view_as(actions, wp.vec4i)
     old.log_probabilities = view_as(log_probabilities)
     old.advantages, old.returns = view_as(advantages), view_as(returns)
     for name, weight in weights.items():
         setattr(old, name, weight)
-    return FusedLoss(old, Scratch(len(outputs), outputs.device), device)
+    return old
+
+
+def through_the_kernels(device, old, outputs, objective):
+    """The log-probabilities, the entropies, and the whole gradient."""
+    terms = LossTerms(1, len(outputs), device)
+    (piece,) = terms.pieces
+    piece.outputs.copy_(outputs.detach())
+    for _ in range(2):  # Nothing is left over from the time before.
+        run_in_turn(piece.bind_forward(old))
+        objective(*terms.leaves).backward()
+        piece.bind_backward(old)()
+    return *terms.leaves[1:], piece.by_outputs
 
 
 @pytest.mark.parametrize("spread", [0.01, 3, 40])
@@ -88,14 +100,11 @@ def test_the_loss_by_hand(device):
     uniform, actions = torch.zeros(2, 16), torch.zeros((2, 4), dtype=torch.int32)
     before = torch.full((2,), -math.log(2 * 96))
     advantages, returns = torch.tensor([1.0, -1.0]), torch.tensor([3.0, 0.0])
-    fused = fuse(device, uniform, actions, before, advantages, returns, clip=0.2, value_weight=1.0)
-    outputs = uniform.clone().requires_grad_()
-    loss, _, entropy = fused(outputs)
-    loss.sum().backward()
-    assert loss.tolist() == pytest.approx([-1.2 + 4.5, 2.0], abs=1e-5)
+    old = experience(uniform, actions, before, advantages, returns, clip=0.2, value_weight=1.0)
+    _, entropy, gradient = through_the_kernels(device, old, uniform, lambda row, *_: 0 * row.sum())
     assert entropy.tolist() == pytest.approx([math.log(96)] * 2)
-    assert outputs.grad[0].tolist() == [0] * 15 + [-3]  # Clipped, so only the value learns.
-    assert outputs.grad[1, :4].tolist() == pytest.approx([1, -1, 1.75, -0.25], abs=1e-5)
+    assert gradient[0].tolist() == [0] * 15 + [-3 / 2]  # Clipped, so only the value learns.
+    assert (2 * gradient[1, :4]).tolist() == pytest.approx([1, -1, 1.75, -0.25], abs=1e-5)
 
 
 @pytest.mark.parametrize("kl_weight", [0.0, 0.7])
@@ -105,7 +114,13 @@ def test_the_fused_loss_and_its_gradient_match_plain_torch(device, kl_weight):
     advantages, returns = torch.randn(2, 400)
     new = (old + 0.2 * torch.randn(400, 16)).requires_grad_()
     weights = {"clip": 0.2, "kl_weight": kl_weight, "value_weight": 0.5}
-    fused = fuse(device, old, actions, before, advantages, returns, **weights)(new)
+    mix = torch.randn(3, 400) / 400
+
+    def objective(outputs, log_probabilities, entropies):
+        return (torch.stack([outputs.square().sum(1), log_probabilities, entropies]) * mix).sum()
+
+    recorded = experience(old, actions, before, advantages, returns, **weights)
+    *fused, gradient = through_the_kernels(device, recorded, new, objective)
 
     after = log_probability(new, actions)
     ratio = (after - before).exp()
@@ -113,12 +128,10 @@ def test_the_fused_loss_and_its_gradient_match_plain_torch(device, kl_weight):
     loss = -torch.min(ratio * advantages, ratio.clamp(0.8, 1.2) * advantages)
     loss += kl_weight * sum(map(kl_divergence, heads(old), heads(new)))
     loss += 0.25 * (new[:, 15] - returns) ** 2
-    plain = torch.stack([loss, after, sum(head.entropy() for head in heads(new))]).float()
-
-    mix = torch.randn(3, 400)
-    gradients = [torch.autograd.grad((terms * mix).sum(), new)[0] for terms in (fused, plain)]
+    plain = [after.float(), sum(head.entropy() for head in heads(new)).float()]
+    (expected,) = torch.autograd.grad(loss.mean() + objective(new, *plain), new)
     torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4)
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(400 * gradient, 400 * expected, atol=1e-4, rtol=1e-4)
 
 
 def test_advantages_by_hand(device):
@@ -154,8 +167,8 @@ def test_a_tally_carries_an_episodes_reward_from_one_rollout_to_the_next(device)
         sample_actions,
         estimate_advantages,
         tally_episodes,
-        loss_forward,
-        loss_backward,
+        describe_samples,
+        add_loss_gradients,
         follow_trail,
         follow_choices,
         write_codes,

@@ -82,15 +82,14 @@ def test_each_level_gets_its_own_objective_on_its_own_samples():
     texts = ["moments:order=2,weight=1,form=literal", "bonus:weight=3", "none"]
     levels = LevelObjectives([*map(objective, texts), objective(texts[0]), Highest()], "cpu")
     levels.rescale(0, [1.0] * 5)
-    total = levels.add_to(torch.tensor(7.0), samples_of(entropy))
+    levels.backward(lambda picked: samples_of(entropy)(picked))
 
     def moments(own):
         return (own.mean() - 1) ** 2 + (own.square().mean() - 2) ** 2
 
     own = entropy.unbind(1)
-    expected = 7 + (moments(own[0]) - 3 * own[1].mean() + moments(own[3]) + own[4].max()) / 5
-    torch.testing.assert_close(total, expected)
-    torch.testing.assert_close(*(torch.autograd.grad(each, entropy) for each in (total, expected)))
+    expected = (moments(own[0]) - 3 * own[1].mean() + moments(own[3]) + own[4].max()) / 5
+    torch.testing.assert_close(entropy.grad, *torch.autograd.grad(expected, entropy))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_a_mistake_in_a_loss_names_its_line():
 
     levels = LevelObjectives([Mistaken()], torch.device("cpu"))
     with pytest.raises(ObbyError, match=r"objectives\.py:\d+: the objective `Mistaken` failed"):
-        levels.add_to(torch.tensor(0.0), samples_of(torch.zeros((2, 1, 3))))
+        levels.backward(samples_of(torch.zeros((2, 1, 3))))
 
 
 def test_a_failing_plugin_names_its_line(tmp_path):

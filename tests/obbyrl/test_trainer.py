@@ -30,7 +30,7 @@ def after(iterations, trainer):
     return trainer
 
 
-@pytest.mark.parametrize("precision", ["auto", "fp32"])
+@pytest.mark.parametrize("precision", ["bf16", "fp32"])
 def test_results_depend_on_the_seed_and_not_on_the_threads(precision):
     one, two, other = (
         after(3, new_trainer(stroll(), threads=n, seed=seed, precision=precision, **TWO_SHARDS))
@@ -62,9 +62,12 @@ def test_a_time_out_is_worth_the_state_that_it_cut_off():
     torch.testing.assert_close(rollout.returns[2], rewards + discount * final_values)
 
 
-def test_an_update_on_two_shards_matches_plain_torch():
+@pytest.mark.parametrize("width", [64, 20], ids=["kernels", "torch"])
+def test_an_update_on_two_shards_matches_plain_torch(width):
     settings = {"precision": "fp32", "epochs": 3, "anneal": False, "max_gradient_norm": 0.05}
-    trainer = new_trainer(stroll(), "bonus", {"weight": 0.1}, **settings, **TWO_SHARDS)
+    trainer = new_trainer(
+        stroll(), "bonus", {"weight": 0.1}, **settings, **TWO_SHARDS | {"width": width}
+    )
     weights = [each.clone().requires_grad_() for each in trainer.policy.named_weights().values()]
     trainer.iterate()
 

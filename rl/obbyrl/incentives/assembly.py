@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from obbydsl.scene import Training
 from obbydsl.sim import Simulator
 from obbyrl.curriculum import Starts
+from obbyrl.hardware import DTYPES, choose_precision
 from obbyrl.incentives.asking import Asking
 from obbyrl.incentives.base import Incentive
 from obbyrl.incentives.curiosity import Curiosity
@@ -44,7 +45,8 @@ def create_incentives(
 
     for level, objective in enumerate(objectives):
         if isinstance(objective, Disagreement):
-            yield Curiosity(level, objective, policy, settings.seed)
+            dtype = DTYPES[choose_precision(settings.precision, simulator.device)]
+            yield Curiosity(level, objective, policy, settings.seed, dtype)
 
 
 def _roaming(objective: Objective) -> float:

@@ -25,7 +25,12 @@ class Curiosity(Incentive):
     action, and takes a step on each rollout once that has been paid for."""
 
     def __init__(
-        self, level: int, parameters: DisagreementParameters, policy: Policy, seed: int
+        self,
+        level: int,
+        parameters: DisagreementParameters,
+        policy: Policy,
+        seed: int,
+        dtype: torch.dtype,
     ) -> None:
         self._level = level
         self._weight = parameters.weight
@@ -37,7 +42,7 @@ class Curiosity(Incentive):
             seed=seed,
             members=parameters.members,
             width=parameters.width,
-            dtype=policy.dtype,
+            dtype=dtype,
             device=policy.weights.device,
         )
 
@@ -70,6 +75,7 @@ class Curiosity(Incentive):
 
     def _inputs(self, rollout: "Rollout") -> torch.Tensor:
         seen = self._own(rollout, rollout.observations[:-1, :, : self._senses])
+        seen = seen.to(self.ensemble.dtype)
         return torch.cat(
             [seen, one_hot_actions(self._own(rollout, rollout.actions), seen.dtype)], 1
         )

@@ -105,11 +105,3 @@ def log_probability_of(policy: Distribution, action: wp.vec4i) -> float:
 def entropy_of(policy: Distribution) -> float:
     mean = policy.mean_shifted
     return wp.log(policy.partition) - (mean[0] + mean[1] + mean[2] + mean[3])
-
-
-@wp.func(inline=True)
-def divergence(old: Distribution, new: Distribution) -> float:
-    """KL(old ‖ new), summed over the heads."""
-    return wp.dot(old.probability, old.shifted - new.shifted) + wp.log(
-        new.partition / old.partition
-    )

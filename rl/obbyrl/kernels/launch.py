@@ -1,5 +1,6 @@
 """Launching Warp kernels on torch's tensors, without copies."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,11 +14,16 @@ def view_as(tensor: torch.Tensor, dtype: Any = None) -> Any:
     return wp.from_torch(tensor, dtype=dtype, requires_grad=False)
 
 
+@cache
+def _load(kernel: Any, device: str) -> None:
+    load(kernel, device, f"the learner ({kernel.func.__name__.replace('_', ' ')})")
+
+
 class Launch:
     """A launch that is recorded once, so that calling it costs microseconds."""
 
     def __init__(self, kernel: Any, rows: int, device: Any, *arguments: Any) -> None:
-        load(kernel, device, f"the learner ({kernel.func.__name__.replace('_', ' ')})")
+        _load(kernel, str(device))
         # Kept, since a recorded launch holds bare pointers.
         self._inputs = [
             view_as(given, parameter.type.dtype) if isinstance(given, torch.Tensor) else given

@@ -15,7 +15,7 @@ Levels = int | slice | torch.Tensor
 
 @dataclass(frozen=True)
 class Samples:
-    """Some of one level's samples, as the present policy sees them. All carry gradients."""
+    """One level's samples in a minibatch, as the present policy sees them. All carry gradients."""
 
     _entropy: torch.Tensor
     _log_probability: torch.Tensor
@@ -57,7 +57,7 @@ class Objective(Frozen):
 
     @abstractmethod
     def loss(self, samples: Samples) -> torch.Tensor:
-        """The scalar to minimise. Several threads may call this at once."""
+        """The scalar to minimise."""
 
     def scale(self, progress: float, mean_entropy: float) -> float:
         """What `loss` is multiplied by, asked anew after each rollout.

@@ -50,7 +50,9 @@ class LevelObjectives:
         self._scales.copy_(torch.tensor(scales) / len(scales))
         return scales
 
-    def add_to(self, loss: torch.Tensor, samples: Callable[[Levels], Samples]) -> torch.Tensor:
+    @torch.enable_grad()
+    def backward(self, samples: Callable[[Levels], Samples]) -> None:
+        """Add the gradient of each weighted term to what its samples came from."""
         for objective, levels in self._calls:
             scales = self._scales[levels]
             with naming_faults(objective):
@@ -58,5 +60,5 @@ class LevelObjectives:
             if not isinstance(term, torch.Tensor) or term.shape != scales.shape:
                 name = type(objective).__name__
                 raise ObbyError(f"`{name}.loss` must return a tensor with one number per level")
-            loss = loss + (term * scales).sum()
-        return loss
+            if term.requires_grad:
+                torch.autograd.backward(term, scales)

@@ -1,20 +1,14 @@
 """Running the policy inside a rollout."""
 
-import math
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
-import warp as wp
 
 from obbyrl.hardware import Graphed, Job, run_in_turn
-from obbyrl.kernels.dense import TILE_COLUMNS, TILE_ROWS, dense_layer
-from obbyrl.kernels.launch import Launch
 from obbyrl.policy import Policy
-
-MOST_KERNEL_WEIGHTS = 40_000
-"""The kernel reads all the weights for each tile of rows, so larger networks are left to torch."""
+from obbyrl.ppo.layers import Replay, fits_kernels, forward_launches, hidden_layers
 
 
 class TorchActing:
@@ -30,54 +24,36 @@ class TorchActing:
         """One job that runs all of these."""
         return Graphed(partial(run_in_turn, jobs), self._device)
 
+    def refresh(self) -> None:
+        """Call this after the policy has changed."""
+
     def _think(self, inputs: torch.Tensor, outputs: torch.Tensor) -> None:
         outputs.copy_(self._policy(inputs))
 
 
 class KernelActing:
-    """With a small network as Warp kernels, a whole rollout on the CPU replays as one native call.
-    Threads then never wait for the GIL."""
+    """With the network as Warp kernels, a whole rollout replays as one native call."""
 
-    def __init__(self, policy: Policy, device: Any) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, worlds: int, device: Any) -> None:
+        self._normaliser = policy.normaliser
         self._device = device
-        self._layers = policy.layers()
-        self._padded = [
-            layer.new_zeros((len(layer), math.ceil(layer.shape[1] / TILE_COLUMNS) * TILE_COLUMNS))
-            for layer in self._layers
-        ]
-        self._hidden = cache(lambda rows, layer: torch.zeros((rows, self._padded[layer].shape[1])))
+        self._first, *self._later = policy.layers()
+        self._folded = torch.empty_like(self._first)
+        self._hidden = hidden_layers(policy, worlds)
 
     def bind(self, inputs: torch.Tensor, outputs: torch.Tensor) -> list[Job]:
-        jobs: list[Job] = []
-        rows = len(inputs)
-        for number, weights in enumerate(self._padded):
-            is_head = weights is self._padded[-1]
-            results = outputs if is_head else self._hidden(rows, number)
-            least = -math.inf if is_head else 0.0
-            arguments = (inputs[:, : len(weights) - 1], _tiled(weights), least, _tiled(results))
-            jobs.append(Launch(dense_layer, math.ceil(rows / TILE_ROWS), self._device, *arguments))
-            inputs = results
-        return jobs
+        layers = [self._folded, *self._later]
+        return forward_launches(layers, [inputs, *self._hidden, outputs], self._device)
 
     def record(self, jobs: Sequence[Job]) -> Job:
-        """The jobs must all be Warp's, and the caller must keep them."""
-        with wp.ScopedCapture(self._device, force_module_load=False) as capture:
-            run_in_turn(jobs)
-        return partial(self._replay, capture.graph)
+        """The jobs must all be Warp's."""
+        return Replay(jobs, self._device)
 
-    def _replay(self, graph: Any) -> None:
-        first, *others = self._layers
-        latest = (self._policy.normaliser.folded_into(first), *others)
-        for padded, layer in zip(self._padded, latest, strict=True):
-            padded[:, : layer.shape[1]] = layer
-        wp.capture_launch(graph)
-
-
-def _tiled(matrix: torch.Tensor) -> torch.Tensor:
-    return torch.unflatten(matrix, 1, (-1, TILE_COLUMNS))
+    def refresh(self) -> None:
+        self._folded.copy_(self._normaliser.folded_into(self._first))
 
 
 def acting_for(policy: Policy, worlds: int, device: Any) -> TorchActing | KernelActing:
-    is_small = device.is_cpu and worlds >= TILE_ROWS and len(policy.weights) <= MOST_KERNEL_WEIGHTS
-    return KernelActing(policy, device) if is_small else TorchActing(policy, device)
+    if fits_kernels(policy, worlds, device):
+        return KernelActing(policy, worlds, device)
+    return TorchActing(policy, device)

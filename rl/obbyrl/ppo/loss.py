@@ -1,26 +1,17 @@
-"""PPO's loss kernels, behind torch's autograd."""
+"""PPO's loss in Warp, joined to an objective in torch."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import warp as wp
 
 from obbydsl.scene import Training
-from obbyrl.kernels.heads import OUTPUTS, Row
+from obbyrl.hardware import Job
+from obbyrl.kernels.heads import OUTPUTS, Distribution, Row
 from obbyrl.kernels.launch import Launch, view_as
-from obbyrl.kernels.loss import TERMS, Experience, loss_backward, loss_forward
+from obbyrl.kernels.loss import Experience, Terms, add_loss_gradients, describe_samples
 from obbyrl.ppo.rollout import Rollout
-
-
-class Scratch:
-    """The loss kernels' tensors. A shard's pieces share them, so that they stay in the cache."""
-
-    def __init__(self, rows: int, device: torch.device) -> None:
-        self.outputs = torch.zeros((rows, OUTPUTS), device=device)
-        self.gradients = torch.zeros((rows, OUTPUTS), device=device)
-        self.terms = torch.zeros((TERMS, rows), device=device)
-        self.by_term = torch.zeros((TERMS, rows), device=device)
-        self.slopes = torch.zeros(rows, device=device)
 
 
 def experience_of(rollout: Rollout, steps: slice, settings: Training) -> Any:
@@ -36,35 +27,67 @@ def experience_of(rollout: Rollout, steps: slice, settings: Training) -> Any:
     return experience
 
 
-class FusedLoss:
-    """Maps the network's outputs for some experience to three terms for each sample: PPO's loss,
-    the action's log-probability and the entropy. Autograd sees one operation."""
+class LossTerms:
+    """Leaves for autograd, which the kernels fill and whose `grad` they read.
 
-    def __init__(self, experience: Any, scratch: Scratch, device: Any) -> None:
-        rows = len(experience.returns)
-        self.scratch = scratch
-        inputs = (rows, device, experience, scratch.outputs)
-        self.forward = Launch(loss_forward, *inputs, scratch.terms, scratch.slopes)
-        self.backward = Launch(
-            loss_backward, *inputs, scratch.by_term, scratch.slopes, scratch.gradients
-        )
+    Each is (shards × rows, ...), and a shard's piece of a minibatch has its own rows.
+    """
 
-    def __call__(self, outputs: torch.Tensor) -> torch.Tensor:
-        """(3, samples). It lies in the scratch space, so it lasts until the shard's next call."""
-        terms: torch.Tensor = _Terms.apply(outputs, self)  # type: ignore[no-untyped-call]
-        return terms
+    def __init__(self, shards: int, rows: int, device: Any) -> None:
+        total = shards * rows
+        shapes = [(total, OUTPUTS), total, total]
+        values = [torch.zeros(shape, device=str(device)) for shape in shapes]
+        gradients = [torch.zeros_like(each) for each in values]
+        self.leaves = [each.detach().requires_grad_() for each in values]
+        """The outputs, the actions' log-probabilities and the entropies."""
+        for leaf, gradient in zip(self.leaves, gradients, strict=True):
+            leaf.grad = gradient
+        self.pieces = [
+            Piece(
+                [each[first : first + rows] for each in values],
+                [each[first : first + rows] for each in gradients],
+                1 / total,
+                device,
+            )
+            for first in range(0, total, rows)
+        ]
 
 
-class _Terms(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, outputs: torch.Tensor, fused: FusedLoss) -> torch.Tensor:
-        context.fused = fused
-        fused.scratch.outputs.copy_(outputs)
-        fused.forward()
-        return fused.scratch.terms.detach()
+class Piece:
+    """Write `outputs`, run what `bind_forward` gave, call `backward` on an objective of the leaves,
+    and run what `bind_backward` gave. `by_outputs` then holds the whole gradient."""
 
-    @staticmethod
-    def backward(context: Any, by_term: torch.Tensor) -> tuple[torch.Tensor, None]:
-        context.fused.scratch.by_term.copy_(by_term)
-        context.fused.backward()
-        return context.fused.scratch.gradients, None
+    def __init__(
+        self,
+        values: Sequence[torch.Tensor],
+        gradients: Sequence[torch.Tensor],
+        share: float,
+        device: Any,
+    ) -> None:
+        self.outputs, self.by_outputs = values[0], gradients[0]
+        self._gradients = gradients
+        self._share = share
+        self._device = device
+        self._terms = _terms_over(values)
+        self._policies = wp.zeros(len(self.outputs), dtype=Distribution, device=device)
+
+    def bind_forward(self, experience: Any) -> list[Job]:
+        clearing = [view_as(gradient).zero_ for gradient in self._gradients]
+        return [*clearing, self._launch(describe_samples, experience)]
+
+    def bind_backward(self, experience: Any) -> Job:
+        by_term = _terms_over(self._gradients)
+        return self._launch(add_loss_gradients, experience, by_term, self._share)
+
+    def _launch(self, kernel: Any, experience: Any, *more: Any) -> Launch:
+        arguments = (experience, self._terms, self._policies, *more)
+        return Launch(kernel, len(self.outputs), self._device, *arguments)
+
+
+def _terms_over(tensors: Sequence[torch.Tensor]) -> Any:
+    outputs, log_probabilities, entropies = tensors
+    terms = Terms()
+    terms.outputs = view_as(outputs, Row)
+    terms.log_probabilities = view_as(log_probabilities)
+    terms.entropies = view_as(entropies)
+    return terms

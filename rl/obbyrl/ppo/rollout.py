@@ -49,21 +49,28 @@ class Rollout:
         self._allocate(layout.horizon, layout.worlds_per_shard)
         self._bind()
 
-    def collect(self, steps_so_far: int) -> None:
-        """Play a rollout. `steps_so_far`, which each world has taken, keys the random draws."""
+    def begin(self, steps_so_far: int) -> None:
+        """`steps_so_far`, which each world has taken, keys the random draws."""
         self._clock.fill_(steps_so_far % 2**30)
-        with torch.no_grad():
-            self._senses[0] = self._present
-            self._play()
-            self._present.copy_(self._senses[-1])
-            self._policy.normaliser(self.inputs, out=self.observations)
-            for incentive in self._incentives:
-                incentive.pay(self)
-            self._value_time_outs()
-            self._estimate_advantages()
-            self._tally_episodes()
-            if self._settings.normalise_advantages:
-                self._normalise_advantages()
+        self._senses[0] = self._present
+        self._acting.refresh()
+
+    @torch.no_grad()
+    def play(self) -> None:
+        """The long part of a rollout. It seldom needs the GIL, so shards play side by side."""
+        self._play()
+        self._policy.normaliser(self.inputs, out=self.observations)
+        for incentive in self._incentives:
+            incentive.pay(self)
+        self._tally_episodes()
+
+    @torch.no_grad()
+    def finish(self) -> None:
+        self._present.copy_(self._senses[-1])
+        self._value_time_outs()
+        self._estimate_advantages()
+        if self._settings.normalise_advantages:
+            self._normalise_advantages()
 
     def by_level(self, tensor: torch.Tensor) -> torch.Tensor:
         """A view of (steps, worlds) as (steps, levels, the level's worlds)."""
@@ -75,7 +82,7 @@ class Rollout:
 
     def _bind(self) -> None:
         device, worlds = self.device, self._layout.worlds_per_shard
-        acting = acting_for(self._policy, worlds, device)
+        acting = self._acting = acting_for(self._policy, worlds, device)
         self._jobs: list[Job] = []
         for step, (inputs, outputs) in enumerate(zip(self.inputs, self.outputs, strict=True)):
             self._jobs += [job for each in self._incentives for job in each.bind_inputs(self, step)]

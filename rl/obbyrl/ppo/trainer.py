@@ -1,7 +1,6 @@
 """PPO, one iteration at a time: collect a rollout, then learn from it."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,9 @@ from obbyrl.curriculum.guides import is_guided
 from obbyrl.hardware import (
     DTYPES,
     Workers,
-    choose_precision,
     computing_on,
     keep_freed_memory,
+    policy_precision,
     torch_device,
 )
 from obbyrl.incentives.assembly import create_incentives
@@ -51,7 +50,7 @@ class Trainer:
         self.tasks = tasks
         self.settings = settings
         self.device = resolve_device(device)
-        self.precision = choose_precision(settings.precision, self.device)
+        self.precision = policy_precision(settings, self.device)
         self.pacing = Pacing.of(settings, len(tasks), self.device.is_cuda)
         self.layout = self.pacing.full
         self.iteration = 0
@@ -102,8 +101,11 @@ class Trainer:
             self.curriculum.deal(self._scenes_of_worlds(), self.iteration)
         elif len(self.simulator.scenes) > len(self.tasks):
             self.simulator.assign_levels(self._scenes_of_worlds())
-        played = self.iteration * self.layout.horizon
-        self._workers.run([partial(rollout.collect, played) for rollout in self.rollouts])
+        for rollout in self.rollouts:
+            rollout.begin(self.iteration * self.layout.horizon)
+        self._workers.run([rollout.play for rollout in self.rollouts])
+        for rollout in self.rollouts:
+            rollout.finish()
         self._count_episodes()
         for incentive in self.incentives:
             incentive.learn(self.rollouts, self.iteration, self.steps / self.total_steps)

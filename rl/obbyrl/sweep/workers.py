@@ -9,7 +9,7 @@ from typing import Protocol
 
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.sim.device import resolve_device
-from obbyrl.hardware import choose_precision
+from obbyrl.hardware import choose_precision, policy_precision
 from obbyrl.runs import Run
 from obbyrl.runs.manifest import device_description, software_versions
 from obbyrl.session import Progress, Watcher
@@ -81,7 +81,9 @@ def _describing_this_machine(run: Run, wanted: str) -> Run:
     if run.checkpoints(policy).newest():
         return run
     device = resolve_device(wanted)
-    precision = choose_precision(policy.settings.precision, device)
+    precision = policy_precision(policy.settings, device)
+    if policy.world_model:
+        precision = choose_precision(policy.settings.precision, device)
     facts = {
         "software": software_versions(),
         "device": device_description(device),
