@@ -89,5 +89,6 @@ def coast(world: Ref[World], intent: Intent, last_tick: int) -> int:
         mover.position = position
         mover.velocity[1] = speed
         passed += 1
+    world.character.found_footing = int(passed > 0 and not flies)
     store_mover(world, mover)
     return passed

@@ -7,7 +7,7 @@ from obbydsl.sim.kernels.broad_phase import Nearby
 from obbydsl.sim.kernels.coast import coast
 from obbydsl.sim.kernels.motion import NEVER, body_now
 from obbydsl.sim.kernels.placement import place_on, recentre
-from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World
+from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World, has_footing
 from obbydsl.sim.kernels.tick import Intent, tick
 from obbydsl.sim.kernels.vectors import outside
 
@@ -69,6 +69,7 @@ def begin_action(world: Ref[World], action: wp.vec4i) -> Intent:
     world.character.touched = wp.uint64(0)
     world.character.against_wall = 0
     world.character.against_ceiling = 0
+    world.character.found_footing = 0
     direction = forward(world, world.character.heading + 2 * action[1])
     return Intent(direction * float(action[0] != 0), action[3] != 0)
 
@@ -103,8 +104,7 @@ def collect_reward(world: Ref[World], new_deaths: int) -> float:
     """What the latest action earned."""
     won = world.character.outcome == WON
     course_left = find_bearing(world).course_left
-    holds_on = world.character.ground != NONE or world.character.truss != NONE
-    is_safe = holds_on and world.character.outcome == RUNNING
+    is_safe = has_footing(world.character) and world.character.outcome == RUNNING
     if won:
         course_left = 0.0  # Even if it skipped checkpoints.
     elif world.level.shaping == PROGRESS and not is_safe:

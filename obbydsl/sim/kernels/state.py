@@ -47,6 +47,7 @@ class Character:
     truss: int  # The part that it clings to.
     against_wall: int
     against_ceiling: int
+    found_footing: int  # Whether it stood or bounced during the latest action.
     jumps: int
     deaths: int
     stage: int  # The farthest checkpoint touched, from 1.
@@ -112,6 +113,7 @@ class Mover:
     perched: bool  # Halfway up the steep side of a ledge that it is stepping onto.
     carried: bool  # Perhaps into a wall, and by a part that has since jumped out of reach.
     hit_ceiling: bool
+    bounced: bool
     crushed: bool
     destination: int  # A part that a touch is sending it to.
 
@@ -152,6 +154,12 @@ def part_has(world: Ref[World], part: int, wanted: int) -> bool:
     if part < 0:
         return False
     return has(world.model.forms[part].flags, wanted)
+
+
+@wp.func
+def has_footing(character: Character) -> bool:
+    """Whether the latest action ended a flight, or had none. The next may have begun already."""
+    return character.found_footing != 0 or character.truss != NONE
 
 
 @wp.func(inline=True)

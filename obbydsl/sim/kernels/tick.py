@@ -104,6 +104,7 @@ def substep(world: Ref[World], nearby: Ref[Nearby], mover: Ref[Mover]) -> None:
         mover.velocity[1] = greater(mover.velocity[1], mover.launch)
         mover.ground = NONE
         mover.launch = 0.0
+        mover.bounced = True
 
 
 @wp.func(inline=True)
@@ -157,6 +158,8 @@ def take_stock(world: Ref[World], mover: Ref[Mover]) -> None:
         end_episode(world, FELL)
     world.character.pace = flat(mover.position - world.character.position)
     world.character.against_ceiling = world.character.against_ceiling | int(mover.hit_ceiling)
+    if mover.ground != NONE or mover.bounced:
+        world.character.found_footing = 1
     store_mover(world, mover)
 
 

@@ -2,9 +2,8 @@
 
 import warp as wp
 
-from obbydsl.compile.layout import NONE
 from obbydsl.sim.kernels.build import specialised_kernel
-from obbydsl.sim.kernels.state import RUNNING, WON, Character
+from obbydsl.sim.kernels.state import RUNNING, WON, Character, has_footing
 
 RADIUS = 6.0
 """In studs. A character that is farther from every mark is off the trail."""
@@ -60,7 +59,7 @@ def follow_trail(
     if character.deaths != progress[world][2]:  # It has respawned, and did not land out there.
         reached = paid
     reached = nearest_mark(marks, reached, character)
-    if character.ground != NONE or character.truss != NONE:  # A leap to its death earns nothing.
+    if has_footing(character):  # A leap to its death earns nothing.
         rewards[world] = rewards[world] + marks.pay * float(reached - paid)
         paid = reached
     progress[world] = wp.vec3i(reached, paid, character.deaths)
