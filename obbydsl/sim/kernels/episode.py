@@ -105,10 +105,14 @@ def collect_reward(world: Ref[World], new_deaths: int) -> float:
     won = world.character.outcome == WON
     course_left = find_bearing(world).course_left
     is_safe = has_footing(world.character) and world.character.outcome == RUNNING
+    if new_deaths > 0:
+        world.character.set_back = 1
+    elif is_safe and course_left <= world.character.course_left:
+        world.character.set_back = 0
     if won:
         course_left = 0.0  # Even if it skipped checkpoints.
-    elif world.level.shaping == PROGRESS and not is_safe:
-        # Settled on landing. If a fatal fall paid, agents would dive; if it cost, never jump.
+    elif world.level.shaping == PROGRESS and (world.character.set_back != 0 or not is_safe):
+        # Settled on landing. If a death paid, agents would dive; if it cost, never jump.
         course_left = world.character.course_left
     gained = world.character.course_left - course_left
     world.character.course_left = course_left

@@ -53,7 +53,8 @@ class Character:
     stage: int  # The farthest checkpoint touched, from 1.
     respawn: int
     arrival: int  # A teleporter that it was put on, which waits until it has left.
-    course_left: float
+    course_left: float  # As last paid for.
+    set_back: int  # Whether it has died, and not yet made up the ground.
     boosted_walk_speed: float
     boosted_walk_until: int
     boosted_jump_speed: float
