@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 from benchmarks.training import DEFAULTS, NETWORKS
@@ -95,6 +96,7 @@ def learn(
     if options.pop("normalise"):
         env = VecNormalize(env)
     model = PPO("MlpPolicy", env, seed=seed, device=device, **options)
+    model.set_logger(Logger(None, []))
     stopwatch = Stopwatch(Player([scene], scene.sensors, EPISODES, device), target, limit)
     model.learn(10**12, stopwatch)
     return stopwatch.seconds, model.num_timesteps, stopwatch.success_rate()

@@ -15,6 +15,7 @@ from typing import Any
 
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import obbyrl
@@ -63,6 +64,7 @@ def baselines_rate(level: str, network: str, device: str, worlds: int) -> float:
         seed=0,
         device=device,
     )
+    model.set_logger(Logger(None, []))  # Its default leaves a folder behind.
     model.learn(rollout)
     began = time.perf_counter()
     model.learn(PEER_STEPS, reset_num_timesteps=False)
@@ -98,7 +100,7 @@ def against_baselines(level: str, device: str, repeats: int, worlds: int = DEFAU
     ours = partial(our_rate, level, device, worlds=worlds)
     contenders = {
         "obby": ours,
-        "obby, fp32": partial(ours, precision="fp32"),
+        "obby, bf16 in torch": partial(ours, precision="bf16"),
         "obby, moments": partial(ours, objective="moments"),
         "obby, one thread": partial(ours, threads=1),
     }

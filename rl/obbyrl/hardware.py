@@ -16,7 +16,8 @@ from obbyrl.kernels.dense import TILE_COLUMNS
 Job = Callable[[], None]
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
-WIDEST_KERNEL_LAYER = 128
+WIDEST_KERNEL_LAYER = 192
+WIDEST_LAYER_TO_BEAT_BF16 = 64
 
 
 def torch_device(device: Any) -> torch.device:
@@ -38,13 +39,14 @@ def choose_precision(
 
 
 def suits_kernels(width: int, device: Any) -> bool:
-    """Whether layers of this width are quicker as our Warp kernels than in torch."""
+    """Whether layers of this width are quicker as our Warp kernels than in torch's fp32."""
     return bool(device.is_cpu) and width <= WIDEST_KERNEL_LAYER and width % TILE_COLUMNS == 0
 
 
 def policy_precision(settings: Training, device: Any) -> Literal["fp32", "bf16"]:
-    """Our kernels compute in fp32, and still beat torch's bf16."""
-    if settings.precision == "auto" and suits_kernels(settings.width, device):
+    """Our kernels compute in fp32, and on narrow layers they are quicker than torch's bf16."""
+    is_narrow = settings.width <= WIDEST_LAYER_TO_BEAT_BF16
+    if settings.precision == "auto" and is_narrow and suits_kernels(settings.width, device):
         return "fp32"
     return choose_precision(settings.precision, device)
 

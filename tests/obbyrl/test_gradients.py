@@ -2,7 +2,9 @@ import pytest
 import torch
 import warp as wp
 
+from obbydsl.scene import Training
 from obbydsl.sim.device import resolve_device
+from obbyrl.hardware import policy_precision
 from obbyrl.kernels.heads import Row
 from obbyrl.kernels.launch import view_as
 from obbyrl.kernels.loss import Experience
@@ -50,3 +52,13 @@ def test_bf16_is_left_to_torch(dtype, kind):
     device, policy = resolve_device("cpu"), Policy(48, 64, 2, dtype)
     gradient = torch.zeros_like(policy.weights)
     assert type(gradients_for(policy, *LossTerms(1, 64, device).pieces, gradient, device)) is kind
+
+
+@pytest.mark.parametrize(
+    ("width", "wanted", "chosen"),
+    [(64, "auto", "fp32"), (64, "bf16", "bf16"), (128, "auto", "bf16"), (20, "auto", "bf16")],
+)
+def test_auto_prefers_the_kernels_for_narrow_layers(monkeypatch, width, wanted, chosen):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    settings = Training(width=width, precision=wanted)
+    assert policy_precision(settings, resolve_device("cpu")) == chosen

@@ -125,6 +125,36 @@ def test_a_dive_toward_the_goal_earns_nothing():
     assert (driver.outcome, sum(driver.rewards)) == (Outcome.FELL, 0)
 
 
+def test_a_bounce_is_a_landing():
+    driver = Driver("spawn { size: (8, 1, 200), bounce { height: 8 } }\ngoal { at: (0, 0, -90) }")
+    path = driver.hold(FORWARD, 100)
+    bounces = np.flatnonzero(path[:, 1] < 0.51)
+    assert len(bounces) >= 3
+    assert sum(driver.rewards) == approx(0.1 * -path[bounces[-1], 2], abs=0.03)
+
+
+def test_a_landing_counts_though_the_same_action_jumps_again():
+    driver = Driver(FLOOR + "goal { at: (0, 0, -190) }", ticks=12)
+    path = driver.hold((1, 0, 0, 1), 3)  # A jump takes 33 ticks.
+    assert path[:, 1].min() > 1
+    assert driver.rewards[:2] == [0, 0]
+    assert driver.rewards[2] == approx(0.1 * 36 * 16 / 60, abs=0.01)
+
+
+def test_a_respawn_costs_nothing_and_no_ground_is_paid_for_twice():
+    driver = Driver(
+        FLOOR + "checkpoint { at: (0, 0.1, -8), size: (4, 1, 4), respawn: true }\n"
+        "lava { at: (0, 0.1, -30), size: (8, 1, 2) }\ngoal { at: (0, 0, -60), size: (400, 1, 2) }"
+    )
+    driver.hold_until(FORWARD, lambda: driver.character["deaths"] == 1)
+    first_life = len(driver.rewards)
+    driver.hold(FORWARD, 60)
+    assert driver.rewards[first_life - 1 :] == [0] * 61
+    driver.hold(LEFT, 30)
+    driver.hold(FORWARD, 60)
+    assert sum(driver.rewards[first_life:]) == approx(0.1 * (8 + 32 - 28), abs=0.03)
+
+
 def test_a_fatal_fall_costs_no_progress_but_a_safe_one_does():
     ledge = "spawn { at: (0, 20, 0), size: (4, 1, 4) }\ngoal { at: (0, 20, 30), size: (4, 1, 4) }\n"
     fatal, safe = Driver(ledge), Driver(ledge + "block { at: (0, 0, 0), size: (40, 1, 40) }")

@@ -66,7 +66,7 @@ def _connect(address: str) -> Any:
     try:
         import ray
     except ImportError as error:
-        raise UsageError("a sweep on a cluster needs Ray: pip install 'obby[ray]'") from error
+        raise UsageError("a sweep on a cluster needs Ray: pip install ray") from error
     try:
         ray.init(address, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError, ImportError) as error:

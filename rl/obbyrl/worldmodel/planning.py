@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 
 from obbydsl.compile import ObservationLayout
 from obbydsl.compile.sensors import shared_sensors
-from obbydsl.errors import UsageError
+from obbydsl.errors import SettingError, UsageError
 from obbydsl.scene import Camera, Scene, Training
 from obbydsl.scene.base import TICKS_PER_SECOND
 from obbyrl.hardware import choose_precision
@@ -69,7 +69,7 @@ def adaptation_recipe(
     parts_of(task := task or GOAL, scene)
     for name in INHERITED:
         if name in settings:
-            raise UsageError(f"settings: `{name}` belongs to the run that is adapted")
+            raise SettingError(SettingError.DIRECT, name, "it belongs to the run that is adapted")
     given = explored.settings.model_dump() | ADAPTATION_DEFAULTS | dict(settings)
     checked = validate(Settings, given, "setting", "settings")
     fields = {"task": task, "shots": shots, "settings": checked}
