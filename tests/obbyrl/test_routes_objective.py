@@ -97,7 +97,7 @@ def test_only_the_route_that_was_asked_for_pays_and_counts():
     follower, _ = trainer.incentives
     follower.restart(np.arange(len(pairs)), starts)
     (rollout,) = trainer.rollouts
-    rollout.collect(0)
+    rollout.play()
 
     for world, (asked, taken) in enumerate(pairs):
         last = len(ways[world].actions) - 1
@@ -124,7 +124,7 @@ def test_an_episode_that_starts_along_a_way_has_made_its_choices():
     trainer.simulator.reset()
     follower, _ = trainer.incentives
     follower.restart(np.arange(4), starts)
-    trainer.rollouts[0].collect(0)
+    trainer.rollouts[0].play()
     assert trainer.rollouts[0].outcomes[-1].tolist() == [Outcome.WON] * 4
     assert follower.episodes[:, START].tolist() == starts.tolist()
 

@@ -169,7 +169,7 @@ def test_only_a_whole_explorer_can_be_adapted(explored, few_shot, tmp_path):
     for run, message in ((ppo, "has no world model"), (few_shot, "is an adaptation")):
         with pytest.raises(UsageError, match=message):
             adapt(run, tmp_path / "out")
-    with pytest.raises(UsageError, match="`latent` belongs to the run that is adapted"):
+    with pytest.raises(UsageError, match="`latent`: it belongs to the run that is adapted"):
         adapt(explored, tmp_path / "out", latent=8)
     with pytest.raises(UsageError, match="over the limit"):
         adapt(explore(tmp_path / "seer", depth=True, updates=1), tmp_path / "out", shots=10**6)

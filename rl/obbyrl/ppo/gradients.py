@@ -28,7 +28,8 @@ class TorchGradients:
         self._gradient = gradient
 
     def bind(self, observations: torch.Tensor, experience: Any) -> Passes:
-        forward = [partial(self._forward, observations), *self._piece.bind_forward(experience)]
+        forward: list[Job] = [partial(self._forward, observations)]
+        forward += self._piece.bind_forward(experience)
         backward = [self._piece.bind_backward(experience), self._backward]
         return partial(run_in_turn, forward), partial(run_in_turn, backward)
 

@@ -35,7 +35,7 @@ class LossTerms:
 
     def __init__(self, shards: int, rows: int, device: Any) -> None:
         total = shards * rows
-        shapes = [(total, OUTPUTS), total, total]
+        shapes = [(total, OUTPUTS), (total,), (total,)]
         values = [torch.zeros(shape, device=str(device)) for shape in shapes]
         gradients = [torch.zeros_like(each) for each in values]
         self.leaves = [each.detach().requires_grad_() for each in values]
