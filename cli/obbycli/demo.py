@@ -46,7 +46,9 @@ def _open_demo(folder: Path) -> "Run":
 
     run = Run.open(folder)
     levels = [level.key for policy in run.manifest.policies for level in policy.levels]
-    if run.manifest.algorithm != "ppo" or levels != [Path(LEVEL).name]:
+    settings = run.manifest.policies[0].settings
+    is_as_long = settings.steps == SETTINGS["steps"] and settings.stop_at is None
+    if run.manifest.algorithm != "ppo" or levels != [Path(LEVEL).name] or not is_as_long:
         raise UsageError(f"{folder} is not a demo's run: go on with it by `obby train --resume`")
     return run
 

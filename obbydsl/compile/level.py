@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from obbydsl.compile import layout
-from obbydsl.compile.behaviours import BehaviourCompiler, launch_speed, ticks
+from obbydsl.compile.behaviours import BehaviourCompiler, launch_speed
 from obbydsl.compile.broad_phase import add_grids
 from obbydsl.compile.parts import PartArrays, compile_parts
 from obbydsl.compile.table import Tables, fill
@@ -82,7 +82,7 @@ def _add_episode(scene: Scene, level: Any, parts: PartArrays) -> None:
     fill(
         level,
         ticks_per_action=scene.ticks_per_action,
-        tick_limit=max(1, round(ticks(scene.time_limit))),
+        tick_limit=scene.most_ticks,
         abyss=parts.low[:, 1].min() - ABYSS_DEPTH,
         shaping=SHAPINGS[scene.reward.shaping],
         shaping_weight=scene.reward.weight,

@@ -115,6 +115,17 @@ def test_a_bounce_rises_by_its_height_each_time():
     assert [heights[:100].max(), heights[300:].max()] == approx([30, 30], rel=0.002)
 
 
+def test_a_held_jump_begins_on_the_tick_that_a_pad_stops_forbidding_it():
+    parts = FLOOR + pad("jump_pad { height: 0, duration: 0.5s }", z=0)
+    paths = []
+    for ticks in (1, 4):
+        driver = Driver(parts, ticks=ticks)
+        driver.hold(STAND, 4 // ticks)
+        paths.append(driver.hold((1, 0, 0, 1), 64 // ticks)[4 // ticks - 1 :: 4 // ticks])
+    assert paths[0][:, 1].max() > 5
+    assert paths[1] == approx(paths[0], abs=1e-4)
+
+
 def test_a_speed_pad_lasts_for_its_duration_after_the_last_touch():
     path = Driver(FLOOR + pad("speed_pad { speed: 40, duration: 1s }")).hold(FORWARD, 150)
     speeds = -np.diff(path[:, 2]) * 60

@@ -138,7 +138,14 @@ def test_a_landing_counts_though_the_same_action_jumps_again():
     path = driver.hold((1, 0, 0, 1), 3)  # A jump takes 33 ticks.
     assert path[:, 1].min() > 1
     assert driver.rewards[:2] == [0, 0]
-    assert driver.rewards[2] == approx(0.1 * 36 * 16 / 60, abs=0.01)
+    assert driver.rewards[2] == approx(0.1 * 33 * 16 / 60, abs=0.001)
+
+
+@pytest.mark.parametrize("ticks", [1, 4, 30])
+def test_walking_off_a_ledge_pays_as_far_as_the_ledge(ticks):
+    driver = Driver("spawn { size: (4, 1, 4) }\ngoal { ahead: 30 }", ticks=ticks)
+    driver.hold_until(FORWARD, lambda: driver.outcome != Outcome.RUNNING)
+    assert sum(driver.rewards) == approx(0.1 * 11 * 16 / 60, abs=1e-3)
 
 
 def test_a_respawn_costs_nothing_and_no_ground_is_paid_for_twice():

@@ -7,8 +7,9 @@ those need no sweeps. They end where `tick` would have, to within rounding.
 import warp as wp
 
 from obbydsl.compile.layout import DYNAMICS, NONE, SOLID, TELEPORT
-from obbydsl.compile.reach import REACH, TOUCH, WIDEST
+from obbydsl.compile.reach import REACH, WIDEST
 from obbydsl.sim.kernels.broad_phase import candidate, candidate_count, cell_entries
+from obbydsl.sim.kernels.contact import STANDING_REACH
 from obbydsl.sim.kernels.locomotion import rests_on_ground, speed_after
 from obbydsl.sim.kernels.mechanisms import close_tick, open_tick
 from obbydsl.sim.kernels.placement import character_mover, store_mover
@@ -16,14 +17,13 @@ from obbydsl.sim.kernels.state import Mover, Ref, World, part_has, uses
 from obbydsl.sim.kernels.tick import Intent, take_orders
 from obbydsl.sim.kernels.vectors import flat, greater, largest
 
-CLEARANCE = 2.5 * TOUCH
-
 
 @wp.func(inline=True)
 def is_undisturbed(world: Ref[World]) -> bool:
     """Whether only its orders and gravity act on the character."""
     character = world.character
-    if character.truss != NONE or character.tick < character.boosted_walk_until:
+    boosted_until = wp.max(character.boosted_walk_until, character.boosted_jump_until)
+    if character.truss != NONE or character.tick < boosted_until:
         return False
     if part_has(world, character.arrival, TELEPORT) or part_has(world, character.ground, ~SOLID):
         return False
@@ -33,7 +33,7 @@ def is_undisturbed(world: Ref[World]) -> bool:
 @wp.func(inline=True)
 def lowest_clear_height(world: Ref[World], middle: wp.vec3, spread: wp.vec3) -> float:
     """How high the character's centre must be, to clear all but its ground along a path."""
-    body = world.level.half + wp.vec3(CLEARANCE)
+    body = world.level.half + wp.vec3(STANDING_REACH)
     lowest = world.level.abyss - world.character.origin[1]
     span = cell_entries(world, world.level.contact_grid, middle)
     for index in range(candidate_count(world, span)):
@@ -55,10 +55,11 @@ def stays_on_ground(world: Ref[World], mover: Mover, travel: wp.vec3) -> bool:
 
 
 @wp.func(inline=True)
-def coast(world: Ref[World], intent: Intent, last_tick: int) -> int:
+def coast(world: Ref[World], intent: Intent) -> int:
     """Pass an action's first ticks, for as long as they meet nothing. Returns how many."""
     ticks = world.level.coasting_ticks
-    if ticks == 0 or world.character.tick + ticks >= last_tick or not is_undisturbed(world):
+    has_time = world.character.tick + ticks < world.level.tick_limit
+    if ticks == 0 or not has_time or not is_undisturbed(world):
         return 0
     mover = take_orders(world, intent)  # If no tick passes, taking them again changes nothing.
     flies = mover.ground == NONE
@@ -68,11 +69,11 @@ def coast(world: Ref[World], intent: Intent, last_tick: int) -> int:
     travel = mover.velocity * time - wp.vec3(0.0, 0.5 * gravity * time * time, 0.0)
     spread = wp.abs(travel) * 0.5 + wp.vec3(0.0, 0.125 * gravity * time * time, 0.0)
     lowest = lowest_clear_height(world, mover.position + travel * 0.5, spread)
-    is_clear = mover.position[1] > lowest and largest(spread) < REACH * WIDEST - CLEARANCE
+    is_clear = mover.position[1] > lowest and largest(spread) < REACH * WIDEST - STANDING_REACH
     if not flies:
         is_clear = is_clear and stays_on_ground(world, mover, travel)
     elif world.character.ground != NONE:
-        lowest = mover.position[1] + CLEARANCE
+        lowest = mover.position[1] + STANDING_REACH
 
     passed = int(0)
     while is_clear and passed < ticks:

@@ -7,7 +7,15 @@ from obbydsl.sim.kernels.broad_phase import Nearby
 from obbydsl.sim.kernels.coast import coast
 from obbydsl.sim.kernels.motion import NEVER, body_now
 from obbydsl.sim.kernels.placement import place_on, recentre
-from obbydsl.sim.kernels.state import RUNNING, TIMED_OUT, WON, Character, Ref, World, has_footing
+from obbydsl.sim.kernels.state import (
+    RUNNING,
+    TIMED_OUT,
+    WON,
+    Character,
+    Ref,
+    World,
+    footing_position,
+)
 from obbydsl.sim.kernels.tick import Intent, tick
 from obbydsl.sim.kernels.vectors import outside
 
@@ -31,14 +39,14 @@ def forward(world: Ref[World], heading: int) -> wp.vec3:
 
 
 @wp.func(inline=True)
-def find_bearing(world: Ref[World]) -> Bearing:
+def find_bearing(world: Ref[World], position: wp.vec3) -> Bearing:
     first = world.level.first_target + world.character.stage
     past_checkpoints = world.character.stage == world.level.checkpoint_count
     best = Bearing(wp.vec3(), NEVER)
     for index in range(first, first + wp.where(past_checkpoints, world.level.goal_count, 1)):
         target = world.model.targets[index]
         body = body_now(world, target.part)
-        offset = body.centre - world.character.position
+        offset = body.centre - position
         course_left = wp.length(outside(offset, body.extent + world.level.half)) + target.beyond
         if course_left < best.course_left:
             best.offset = offset
@@ -56,7 +64,7 @@ def begin_episode(world: Ref[World], level: int) -> None:
         world.memory[slot] = 0.0
     nearby = Nearby()
     place_on(world, nearby, world.level.spawn)
-    world.character.course_left = find_bearing(world).course_left
+    world.character.course_left = find_bearing(world, world.character.position).course_left
 
 
 @wp.func(inline=True)
@@ -70,6 +78,7 @@ def begin_action(world: Ref[World], action: wp.vec4i) -> Intent:
     world.character.against_wall = 0
     world.character.against_ceiling = 0
     world.character.found_footing = 0
+    world.character.flown = wp.vec3()
     direction = forward(world, world.character.heading + 2 * action[1])
     return Intent(direction * float(action[0] != 0), action[3] != 0)
 
@@ -92,7 +101,7 @@ def act(world: Ref[World], action: wp.vec4i) -> None:
     """Take one action in a running world."""
     intent = begin_action(world, action)
     nearby = Nearby()
-    for _ in range(coast(world, intent, world.level.tick_limit), world.level.ticks_per_action):
+    for _ in range(coast(world, intent), world.level.ticks_per_action):
         tick(world, nearby, intent)
         if not goes_on(world):
             break
@@ -103,8 +112,11 @@ def act(world: Ref[World], action: wp.vec4i) -> None:
 def collect_reward(world: Ref[World], new_deaths: int) -> float:
     """What the latest action earned."""
     won = world.character.outcome == WON
-    course_left = find_bearing(world).course_left
-    is_safe = has_footing(world.character) and world.character.outcome == RUNNING
+    position = world.character.position
+    if world.level.shaping == PROGRESS:
+        position = footing_position(world.character)
+    course_left = find_bearing(world, position).course_left
+    is_safe = world.character.found_footing != 0 and world.character.outcome == RUNNING
     if new_deaths > 0:
         world.character.set_back = 1
     elif is_safe and course_left <= world.character.course_left:

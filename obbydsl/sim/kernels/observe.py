@@ -85,7 +85,7 @@ def observe_self(world: Ref[World], row: wp.array[float], ahead: wp.vec3) -> Non
     row[HEADING_COLUMN] = ahead[0]
     row[HEADING_COLUMN + 1] = ahead[2]
 
-    offset = find_bearing(world).offset
+    offset = find_bearing(world, character.position).offset
     distance = greater(wp.length(offset), 1.0e-6)
     write_vector(row, TARGET_COLUMN, as_seen(offset, ahead) * (1.0 / distance))
     row[TARGET_COLUMN + 3] = distance / (distance + 2.0 * LENGTH_UNIT)

@@ -76,6 +76,7 @@ def place_on(world: Ref[World], nearby: Ref[Nearby], part: int) -> None:
         end_episode(world, CRUSHED)
     store_mover(world, mover)
     world.character.pace = wp.vec3()
+    world.character.flown = wp.vec3()
     world.character.arrival = part
 
 

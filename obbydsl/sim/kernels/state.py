@@ -38,6 +38,7 @@ class Character:
     velocity: wp.vec3  # Its own, without what carries it.
     pace: wp.vec3  # What it really covered in the latest tick, sideways.
     truss_normal: wp.vec3
+    flown: wp.vec3  # With `found_footing`, how far it has come since.
     level: int
     tick: int
     steps: int
@@ -47,7 +48,7 @@ class Character:
     truss: int  # The part that it clings to.
     against_wall: int
     against_ceiling: int
-    found_footing: int  # Whether it stood or bounced during the latest action.
+    found_footing: int  # Whether it stood, clung or bounced during the latest action.
     jumps: int
     deaths: int
     stage: int  # The farthest checkpoint touched, from 1.
@@ -158,9 +159,9 @@ def part_has(world: Ref[World], part: int, wanted: int) -> bool:
 
 
 @wp.func
-def has_footing(character: Character) -> bool:
-    """Whether the latest action ended a flight, or had none. The next may have begun already."""
-    return character.found_footing != 0 or character.truss != NONE
+def footing_position(character: Character) -> wp.vec3:
+    """Where it last had footing in the latest action, or else where it is."""
+    return character.position - character.flown
 
 
 @wp.func(inline=True)

@@ -1,4 +1,4 @@
-"""One tick of the character. Training, search, replay and human play all go through here."""
+"""One tick of the character. Training, search, replay and play all take it, unless they `coast`."""
 
 import warp as wp
 
@@ -158,8 +158,11 @@ def take_stock(world: Ref[World], mover: Ref[Mover]) -> None:
         end_episode(world, FELL)
     world.character.pace = flat(mover.position - world.character.position)
     world.character.against_ceiling = world.character.against_ceiling | int(mover.hit_ceiling)
-    if mover.ground != NONE or mover.bounced:
+    if mover.ground != NONE or mover.truss != NONE or mover.bounced:
         world.character.found_footing = 1
+        world.character.flown = wp.vec3()
+    elif world.character.found_footing != 0:
+        world.character.flown += mover.position - world.character.position
     store_mover(world, mover)
 
 

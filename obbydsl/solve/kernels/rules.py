@@ -1,4 +1,4 @@
-"""One action under a route's constraints, which are judged after every tick."""
+"""One action under a route's constraints, which are judged after every tick that meets anything."""
 
 import warp as wp
 
@@ -80,7 +80,7 @@ def make_move(world: Ref[World], rules: Rules, progress: Ref[Progress], move: in
     intent = begin_action(world, wp.vec4i(int((move & STILL) == 0), 0, 0, move & JUMP))
     nearby = Nearby()
     touched = wp.uint64(0)
-    passed = coast(world, intent, rules.deadline)
+    passed = coast(world, intent)
     standing = judge(world, rules, progress, touched)
     while standing == RUNNING and passed < world.level.ticks_per_action:
         world.character.touched = wp.uint64(0)

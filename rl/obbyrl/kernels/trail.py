@@ -3,7 +3,7 @@
 import warp as wp
 
 from obbydsl.sim.kernels.build import specialised_kernel
-from obbydsl.sim.kernels.state import RUNNING, WON, Character, has_footing
+from obbydsl.sim.kernels.state import RUNNING, WON, Character, footing_position
 
 RADIUS = 6.0
 """In studs. A character that is farther from every mark is off the trail."""
@@ -25,7 +25,7 @@ class Marks:
 
 @wp.func(inline=True)
 def nearest_mark(marks: Marks, reached: int, character: Character) -> int:
-    position = character.origin + character.position
+    position = character.origin + footing_position(character)
     nearest = int(reached)
     least = float(RADIUS * RADIUS)
     for mark in range(reached, wp.min(reached + LOOKAHEAD, marks.last[reached]) + 1):
@@ -59,7 +59,7 @@ def follow_trail(
     if character.deaths != progress[world][2]:  # It has respawned, and did not land out there.
         reached = paid
     reached = nearest_mark(marks, reached, character)
-    if has_footing(character):  # A leap to its death earns nothing.
+    if character.found_footing != 0:  # A leap to its death earns nothing.
         rewards[world] = rewards[world] + marks.pay * float(reached - paid)
         paid = reached
     progress[world] = wp.vec3i(reached, paid, character.deaths)
