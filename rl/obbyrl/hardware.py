@@ -17,7 +17,7 @@ Job = Callable[[], None]
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 WIDEST_KERNEL_LAYER = 192
-WIDEST_LAYER_TO_BEAT_BF16 = 64
+WIDEST_LAYER_TO_MATCH_BF16 = 64
 
 
 def torch_device(device: Any) -> torch.device:
@@ -44,8 +44,8 @@ def suits_kernels(width: int, device: Any) -> bool:
 
 
 def policy_precision(settings: Training, device: Any) -> Literal["fp32", "bf16"]:
-    """Our kernels compute in fp32, and on narrow layers they are quicker than torch's bf16."""
-    is_narrow = settings.width <= WIDEST_LAYER_TO_BEAT_BF16
+    """Our kernels compute in fp32, and on narrow layers they are as quick as torch's bf16."""
+    is_narrow = settings.width <= WIDEST_LAYER_TO_MATCH_BF16
     if settings.precision == "auto" and is_narrow and suits_kernels(settings.width, device):
         return "fp32"
     return choose_precision(settings.precision, device)
