@@ -32,7 +32,7 @@ goal {{ on: step[{last}], size: (2, 1, 2) }}
 
 @dataclass(frozen=True)
 class Field:
-    """A square of stones ahead of the spawn, with the goal along its far side."""
+    """A square of stones ahead of the spawn, with the goal past the middle of its far side."""
 
     stones: int
 
@@ -47,7 +47,8 @@ class Field:
     def centres(self, draws: random.Random) -> Iterator[tuple[float, float, float]]:
         for number in range(self.stones):
             row, column = divmod(number, self.columns)
-            x, z = PITCH * (column - self.columns // 2), -PITCH * (row + 1)
+            width = min(self.columns, self.stones - row * self.columns)  # The last row is short.
+            x, z = PITCH * (column - width // 2), -PITCH * (row + 1)
             yield round(x + draws.uniform(-1, 1), 2), round(draws.uniform(0, 2), 2), z
 
 

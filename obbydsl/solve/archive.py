@@ -12,6 +12,7 @@ from obbydsl.sim import Snapshot
 from obbydsl.sim.kernels.state import Character, States
 from obbydsl.solve.kernels import archive as kernels
 from obbydsl.solve.kernels.rollouts import (
+    FAR,
     MAX_FINDS,
     STATES_PER_ROLLOUT,
     Find,
@@ -25,6 +26,9 @@ CELL_BYTES = 900_000_000
 MOST_LINKS = 32_000_000
 """With `CELL_BYTES`, this bounds a search's memory. Pages are only taken as they are used."""
 
+ROW_BYTES = sum(map(wp.types.type_size_in_bytes, (kernels.Cell, kernels.Place, Character)))
+NOTE_BYTES = wp.types.type_size_in_bytes(kernels.Note)
+
 
 @dataclass(frozen=True)
 class Way:
@@ -37,13 +41,6 @@ class Way:
     """After how many moves it came to each of them."""
 
 
-def _states(rows: int, slots: int, device: Any) -> Any:
-    states = States()
-    states.characters = wp.empty(rows, dtype=Character, device=device)
-    states.memory = wp.empty((rows, slots), dtype=wp.float32, device=device)
-    return states
-
-
 def new_rollouts(rows: int, length: int, slots: int, seed: int, device: Any) -> Any:
     rollouts = Rollouts()
     rollouts.seed = seed
@@ -51,7 +48,10 @@ def new_rollouts(rows: int, length: int, slots: int, seed: int, device: Any) -> 
     rollouts.summaries = wp.zeros(rows, dtype=Summary, device=device)
     rollouts.steps = wp.empty((rows, length), dtype=Step, device=device)
     rollouts.finds = wp.empty(rows * STATES_PER_ROLLOUT, dtype=Find, device=device)
-    rollouts.states = _states(rows * STATES_PER_ROLLOUT, slots, device)
+    states = States()
+    states.characters = wp.empty(len(rollouts.finds), dtype=Character, device=device)
+    states.memory = wp.empty((len(rollouts.finds), slots), dtype=wp.float32, device=device)
+    rollouts.states = states
     return rollouts
 
 
@@ -68,20 +68,20 @@ class Archive:
     """The tables that the kernels fill, which start with the spawn alone."""
 
     def __init__(self, start: Snapshot, spawn: int, longest_way: int, device: Any) -> None:
-        slots = start.memory.shape[1]
-        row_types = (kernels.Cell, kernels.Place, Character)
-        row_bytes = 4 * slots + sum(wp.types.type_size_in_bytes(each) for each in row_types)
-        self.capacity: int = CELL_BYTES // row_bytes
+        self.capacity: int = CELL_BYTES // ROW_BYTES
+        most_notes = CELL_BYTES // NOTE_BYTES + MAX_FINDS * start.memory.shape[1]
         tables = self.tables = kernels.Archive()
         tables.counts = wp.zeros(kernels.COUNTS, dtype=wp.int32, device=device)
         tables.cells = wp.empty(self.capacity, dtype=kernels.Cell, device=device)
-        tables.states = _states(self.capacity, slots, device)
+        tables.characters = wp.empty(self.capacity, dtype=Character, device=device)
+        tables.notes = wp.empty(most_notes, dtype=kernels.Note, device=device)
         tables.places = wp.empty(self.capacity, dtype=kernels.Place, device=device)
         tables.links = wp.empty(MOST_LINKS, dtype=kernels.Link, device=device)
         tables.cell_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
         tables.place_buckets = wp.full(kernels.BUCKETS, NONE, dtype=wp.int32, device=device)
         tables.news = wp.empty(2 * self.capacity, dtype=wp.int32, device=device)
         tables.firsts = wp.empty(kernels.BUCKETS + 1, dtype=wp.int32, device=device)
+        tables.leads = wp.empty(self.capacity, dtype=wp.int32, device=device)
         tables.spots = wp.zeros(kernels.BUCKETS, dtype=wp.bool, device=device)
         tables.wins = wp.empty(self.capacity, dtype=wp.int32, device=device)
         tables.guide = wp.empty(longest_way + 1, dtype=kernels.GuidePoint, device=device)
@@ -99,7 +99,7 @@ class Archive:
     @property
     def characters(self) -> NDArray[Any]:
         """Each cell's `Character`."""
-        return self._used(self.tables.states.characters, kernels.CELLS)
+        return self._used(self.tables.characters, kernels.CELLS)
 
     @property
     def wins(self) -> list[int]:
@@ -119,10 +119,11 @@ class Archive:
             self.counts = self.tables.counts.numpy()
 
     def has_room(self, rows: int, length: int) -> bool:
-        """Whether the most that one more round could add would fit."""
+        """Whether one more round would fit. The kernel itself checks the room for its notes."""
         counts = self.counts.tolist()
+        cell_bytes = (counts[kernels.CELLS] + rows * MAX_FINDS) * ROW_BYTES
         return bool(
-            counts[kernels.CELLS] + rows * MAX_FINDS <= self.capacity
+            cell_bytes + counts[kernels.NOTES] * NOTE_BYTES <= CELL_BYTES
             and counts[kernels.NEWS] + rows * MAX_FINDS <= 2 * self.capacity
             and counts[kernels.LINKS] + rows * length <= MOST_LINKS
         )
@@ -154,16 +155,22 @@ class Archive:
         self._send_counts()
 
     def _plant(self, start: Snapshot, spawn: int) -> None:
+        (slots,) = start.memory[0].nonzero()
+        notes = blank_rows(kernels.Note, len(slots))
+        notes["slot"], notes["value"] = slots, start.memory[0, slots]
         cell = blank_rows(kernels.Cell, 1)
-        cell["link"] = NONE
+        cell["link"], cell["note_count"] = NONE, len(notes)
         cell["progress"]["footing"] = spawn
         _put_first(self.tables.cells, cell)
         _put_first(self.tables.places, blank_rows(kernels.Place, 1))
-        for places in (self.tables.news, self.tables.firsts):
+        for places in (self.tables.news, self.tables.firsts, self.tables.leads):
             _put_first(places, np.zeros(1, dtype=np.int32))
-        _put_first(self.tables.states.characters, start.characters)
-        _put_first(self.tables.states.memory, start.memory)
-        self.counts[[kernels.CELLS, kernels.PLACES, kernels.NEWS, kernels.FIRSTS]] = 1
+        _put_first(self.tables.characters, start.characters)
+        if len(notes):
+            _put_first(self.tables.notes, notes)
+        planted = [kernels.CELLS, kernels.PLACES, kernels.NEWS, kernels.FIRSTS, kernels.LEADS]
+        self.counts[planted] = 1
+        self.counts[[kernels.NOTES, kernels.LEAD_STUDS]] = len(notes), FAR
         self._send_counts()
 
     def _send_counts(self) -> None:

@@ -11,6 +11,7 @@ from obbydsl.routes.kernels.follow import RouteTable
 from obbydsl.sim import Outcome, Simulator
 from obbydsl.sim.kernels.build import build_cuda_binary
 from obbydsl.solve import Search, archive, solve
+from obbydsl.solve.kernels.archive import NOTES
 from obbydsl.solve.kernels.explore import explore_kernel
 from obbydsl.solve.kernels.merge import merge_kernel
 from obbydsl.solve.kernels.route_tags import tag_by_route
@@ -117,6 +118,49 @@ def test_it_stops_and_says_so_when_its_memory_is_full(monkeypatch):
     answer = solve(scene, steps=10**9)
     assert not answer.solved
     assert "memory" in str(answer.dead_end)
+
+
+def fading_tiles(count, y):
+    place = f"(n % 50 * 4, {y}, -floor(n / 50) * 4)"
+    return f"for n in range({count}) {{ block {{ at: {place}, size: (4, 1, 4), fade }} }}"
+
+
+def test_fading_parts_that_are_never_touched_take_no_room_in_the_archive(monkeypatch):
+    monkeypatch.setattr(archive, "CELL_BYTES", 4_000_000)  # 500 whole rows of this level's memory.
+    answer = solve(parse_level(f"{gap(8)}\n{fading_tiles(2000, y=100)}"), steps=10**6)
+    assert answer.solved
+
+
+def test_it_stops_when_the_fading_parts_that_it_touched_fill_its_memory(monkeypatch):
+    monkeypatch.setattr(archive, "CELL_BYTES", 4_000_000)
+    ends = "spawn { at: (100, 1, -80) }\ngoal { at: (0, 50, 0) }"
+    search = Search(parse_level(f"{ends}\n{fading_tiles(2000, y=0)}"))
+    while search.can_go_on:
+        search.explore()
+    notes = search.archive.counts[NOTES]
+    assert 10 * len(search.archive) < notes <= len(search.archive.tables.notes)
+
+
+def test_it_crosses_open_ground_without_covering_it():
+    scene = parse_level("""
+        level { time_limit: 120s }
+        spawn { at: (0, 1, 0) }
+        block { at: (0, 0, 0), size: (2000, 1, 2000) }
+        goal { at: (600, 1, -800) }
+    """)
+    assert solve(scene, steps=500_000, shorten=False).solved
+
+
+def test_it_turns_back_from_a_wide_dead_end_that_is_near_the_goal():
+    scene = parse_level("""
+        spawn { at: (0, 1, 0) }
+        block { at: (0, 0, -100), size: (200, 1, 300) }
+        block { at: (-65, 0, 80), size: (10, 1, 60) }
+        block pad { at: (-65, 1, 105), teleport { to: island } }
+        block island { at: (0, 0, -300), size: (20, 1, 20) }
+        goal { at: (0, 1, -306), size: (4, 1, 4) }
+    """)
+    assert solve(scene, steps=3_000_000, shorten=False).solved
 
 
 def test_actions_make_their_moves_from_any_heading():

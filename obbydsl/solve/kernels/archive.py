@@ -3,7 +3,7 @@
 import warp as wp
 
 from obbydsl.compile.layout import NONE
-from obbydsl.sim.kernels.state import States
+from obbydsl.sim.kernels.state import Character
 from obbydsl.solve.kernels.rules import Progress
 
 BUCKETS = 1 << 19
@@ -21,12 +21,16 @@ GUIDE_AT = 8
 GUIDE_LEAD = 9
 GUIDE_WAITS = 10
 FIRSTS = 11
-COUNTS = 12
+NOTES = 12
+LEADS = 13
+LEAD_STUDS = 14  # How much of the course the latest lead has left.
+LEAD_ROUND = 15  # When it was found.
+COUNTS = 16
 
 
 @wp.struct
 class Cell:
-    """States that are alike. It shares its index with the best of them in `Archive.states`."""
+    """States that are alike. It shares its index with the best of them in `Archive.characters`."""
 
     key: wp.uint64
     cost: wp.int64
@@ -36,6 +40,16 @@ class Cell:
     place: int  # NONE for a win, from which nothing goes on.
     link: int  # The last step of the way here, or NONE at the spawn.
     visits: int
+    first_note: int
+    note_count: int
+
+
+@wp.struct
+class Note:
+    """A slot of an archived world's memory that is not zero."""
+
+    slot: int
+    value: float
 
 
 @wp.struct
@@ -70,13 +84,15 @@ class GuidePoint:
 class Archive:
     counts: wp.array[int]
     cells: wp.array[Cell]
-    states: States
+    characters: wp.array[Character]
+    notes: wp.array[Note]
     places: wp.array[Place]
     links: wp.array[Link]
     cell_buckets: wp.array[int]
     place_buckets: wp.array[int]
     news: wp.array[int]  # Places, in the order in which they were found or much improved.
     firsts: wp.array[int]  # Those that were the first at their spot, with whatever history.
+    leads: wp.array[int]  # Those that were nearer to the goal than any before them.
     spots: wp.array[wp.bool]  # By bucket, the spots that have a place.
     wins: wp.array[int]  # Cells.
     guide: wp.array[GuidePoint]  # The way that is being shortened.

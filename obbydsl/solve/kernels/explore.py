@@ -7,6 +7,7 @@ import warp as wp
 
 from obbydsl.compile.layout import CHANGES, DYNAMICS, NONE, Model
 from obbydsl.sim.kernels.build import specialised_kernel
+from obbydsl.sim.kernels.episode import find_bearing
 from obbydsl.sim.kernels.state import (
     RUNNING,
     WON,
@@ -25,6 +26,7 @@ from obbydsl.solve.kernels.keys import Grain, cell_key, place_key, spot_key, win
 from obbydsl.solve.kernels.pilot import Pilot, aim_near, choose_move, may_jump, new_pilot
 from obbydsl.solve.kernels.rollouts import (
     BACKUP,
+    FAR,
     LIVE,
     MAX_FINDS,
     STATES_PER_ROLLOUT,
@@ -43,6 +45,7 @@ from obbydsl.solve.kernels.rules import (
     make_move,
     support,
 )
+from obbydsl.solve.kernels.storage import restore_world
 
 ROLLOUT_TICKS = 96
 """A rollout goes on for longer only to finish a flight."""
@@ -55,7 +58,7 @@ def make_for(
     world: Ref[World], archive: Archive, cell: int, pilot: Ref[Pilot], dice: Ref[Dice]
 ) -> None:
     """Send a pilot straight to where a cell's state stands."""
-    there = archive.states.characters[cell]
+    there = archive.characters[cell]
     part = archive.cells[cell].progress.footing
     point = (there.origin - world.character.origin) + there.position
     aim_near(world, pilot, part, point, wp.where(part_has(world, part, CHANGES), roll(dice), 1.5))
@@ -98,7 +101,10 @@ def offer(
     world: Ref[World], rules: Rules, rollouts: Rollouts, progress: Progress, base: int, slot: int
 ) -> None:
     place = wp.where(world.character.outcome == WON, wp.uint64(0), place_key(world, progress))
-    rollouts.finds[base + slot] = Find(place, spot_key(world), cost_of(world, rules), progress)
+    course_left = find_bearing(world, world.character.position).course_left
+    studs_left = wp.where(support(world) == NONE, FAR, int(course_left))
+    cost = cost_of(world, rules)
+    rollouts.finds[base + slot] = Find(place, spot_key(world), cost, progress, studs_left)
     save_world(world, rollouts, base, slot)
 
 
@@ -122,7 +128,7 @@ def explore_kernel(features: int, advance_tag: Any, tag_data_type: Any) -> Any:
         rollouts.summaries[row] = summary
         if order.cell == NONE:
             return
-        copy_world(archive.states, order.cell, rollouts.states, base + LIVE)
+        restore_world(archive, order.cell, rollouts.states, base + LIVE)
         world = open_world(model, rollouts.states, base + LIVE, wp.static(features))
         progress = archive.cells[order.cell].progress
         dice = new_dice(rollouts.seed, archive.counts[ROUNDS], row)

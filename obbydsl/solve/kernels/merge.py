@@ -7,12 +7,15 @@ import warp as wp
 
 from obbydsl.compile.layout import NONE
 from obbydsl.sim.kernels.build import specialised_kernel
-from obbydsl.sim.kernels.state import copy_world
 from obbydsl.solve.kernels.archive import (
     CELLS,
     FIRSTS,
+    LEAD_ROUND,
+    LEAD_STUDS,
+    LEADS,
     LINKS,
     NEWS,
+    NOTES,
     PLACES,
     ROUND_STEPS,
     ROUNDS,
@@ -27,7 +30,8 @@ from obbydsl.solve.kernels.archive import (
     take_next,
 )
 from obbydsl.solve.kernels.plan import plan_round
-from obbydsl.solve.kernels.rollouts import Find, Rollouts
+from obbydsl.solve.kernels.rollouts import MAX_FINDS, Find, Rollouts
+from obbydsl.solve.kernels.storage import store_world
 
 BIG_GAIN = 1000
 """A place that becomes cheaper by this much, as by a scarce jump saved, is as good as new."""
@@ -40,13 +44,24 @@ def announce(archive: Archive, place: int) -> None:
 
 
 @wp.func(inline=True)
-def join_place(archive: Archive, cell: int, key: wp.uint64, spot: int) -> int:
+def note_lead(archive: Archive, place: int, studs_left: int) -> None:
+    if studs_left < archive.counts[LEAD_STUDS]:
+        archive.leads[take_next(archive, LEADS)] = place
+        archive.counts[LEAD_STUDS] = studs_left
+        archive.counts[LEAD_ROUND] = archive.counts[ROUNDS]
+
+
+@wp.func(inline=True)
+def join_place(archive: Archive, cell: int, find: Find) -> int:
+    key = find.place_key
+    spot = bucket_of(find.spot_key)
     place = find_place(archive, key)
     if place == NONE:
         place = take_next(archive, PLACES)
         archive.places[place] = Place(key, archive.place_buckets[bucket_of(key)], cell, cell, 0)
         archive.place_buckets[bucket_of(key)] = place
         announce(archive, place)
+        note_lead(archive, place, find.studs_left)
         if not archive.spots[spot]:
             archive.spots[spot] = True
             archive.firsts[take_next(archive, FIRSTS)] = place
@@ -70,9 +85,7 @@ def add_cell(archive: Archive, key: wp.uint64, find: Find) -> int:
     if find.place_key == wp.uint64(0):
         archive.wins[take_next(archive, WINS)] = index
     else:
-        archive.cells[index].place = join_place(
-            archive, index, find.place_key, bucket_of(find.spot_key)
-        )
+        archive.cells[index].place = join_place(archive, index, find)
     return index
 
 
@@ -90,7 +103,7 @@ def keep_find(archive: Archive, rollouts: Rollouts, cell: int, find: int, link: 
     archive.cells[cell].progress = rollouts.finds[find].progress
     archive.cells[cell].link = link
     archive.cells[cell].visits = archive.cells[cell].visits // 2
-    copy_world(rollouts.states, find, archive.states, cell)
+    store_world(rollouts.states, find, archive, cell)
 
 
 @wp.func(inline=True)
@@ -136,8 +149,10 @@ def count_passage(archive: Archive, source: int, cell: int) -> None:
 def merge_kernel() -> Any:
     def merge(archive: Archive, rollouts: Rollouts) -> None:
         steps = int(0)
+        most_notes = MAX_FINDS * rollouts.states.memory.shape[1]
         for row in range(rollouts.orders.shape[0]):
-            merge_rollout(archive, rollouts, row)
+            if archive.counts[NOTES] + most_notes <= archive.notes.shape[0]:
+                merge_rollout(archive, rollouts, row)
             steps += rollouts.summaries[row].effort
         archive.counts[ROUND_STEPS] = steps
         plan_round(archive, rollouts, take_next(archive, ROUNDS))

@@ -4,7 +4,17 @@ import warp as wp
 
 from obbydsl.compile.layout import NONE
 from obbydsl.sim.kernels.state import Ref
-from obbydsl.solve.kernels.archive import CELLS, FIRSTS, GUIDE_LENGTH, GUIDE_WAITS, NEWS, Archive
+from obbydsl.solve.kernels.archive import (
+    CELLS,
+    FIRSTS,
+    GUIDE_LENGTH,
+    GUIDE_WAITS,
+    LEAD_ROUND,
+    LEADS,
+    NEWS,
+    ROUNDS,
+    Archive,
+)
 from obbydsl.solve.kernels.chance import Dice, new_dice, roll, roll_below
 from obbydsl.solve.kernels.rollouts import Order, Rollouts
 from obbydsl.solve.kernels.sweep import advance_sweep, cut_across
@@ -13,6 +23,15 @@ from obbydsl.solve.kernels.sweep import advance_sweep, cut_across
 # all cells. A pressed button makes news of the whole way back, but only new ground makes firsts.
 BY_FIRSTS = 0.3
 BY_NEWS = 0.45
+
+BY_LEADS = 0.5
+"""The share that comes before those, while a wide search keeps getting nearer to the goal."""
+
+WIDE_SEARCH = 2000
+"""In spots. A smaller level is soon covered whole, which also finds its short cuts."""
+
+PATIENCE = 8
+"""After this many rounds with no new lead, the way to the goal is taken to lie elsewhere."""
 
 BEST_IN_PLACE = 0.25
 """The share of those that then start from the place's best state, however well worn it is."""
@@ -74,7 +93,16 @@ def choose_place(archive: Archive, places: wp.array[int], count: int, dice: Ref[
 
 
 @wp.func(inline=True)
+def presses_on(archive: Archive) -> bool:
+    is_gaining = archive.counts[ROUNDS] - archive.counts[LEAD_ROUND] <= PATIENCE
+    return is_gaining and archive.counts[FIRSTS] > WIDE_SEARCH
+
+
+@wp.func(inline=True)
 def choose_cell(archive: Archive, dice: Ref[Dice]) -> int:
+    if presses_on(archive) and roll(dice) < BY_LEADS:
+        place = choose_place(archive, archive.leads, archive.counts[LEADS], dice)
+        return choose_in_place(archive, place, dice)
     way = roll(dice)
     if way < BY_FIRSTS:
         place = choose_place(archive, archive.firsts, archive.counts[FIRSTS], dice)

@@ -5,6 +5,8 @@ import warp as wp
 from obbydsl.sim.kernels.state import States
 from obbydsl.solve.kernels.rules import Progress
 
+FAR = 1 << 30
+
 MAX_FINDS = 12
 """A rollout ends once it has this many states to offer."""
 
@@ -39,6 +41,7 @@ class Find:
     spot_key: wp.uint64
     cost: wp.int64
     progress: Progress
+    studs_left: int  # Of the course, or FAR if it is in the air.
 
 
 @wp.struct

@@ -36,7 +36,7 @@ def lead_at(archive: Archive, point: int) -> int:
     """By how many ticks the best state near a point of the guide is ahead of the way."""
     place = archive.cells[archive.guide[point].cell].place
     best = wp.where(place == NONE, archive.guide[point].cell, archive.places[wp.max(place, 0)].best)
-    return archive.guide[point].tick - archive.states.characters[best].tick
+    return archive.guide[point].tick - archive.characters[best].tick
 
 
 @wp.func(inline=True)
