@@ -12,6 +12,9 @@ from obbydsl.compile.sensors import ray_directions
 from obbydsl.scene import Part, Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
 
+HEIGHT_CHECK_TICK = 2 * TICKS_PER_SECOND
+"""Later some walk off the edge. Those have no contacts, which is in MuJoCo's favour."""
+
 
 def _numbers(values: object) -> str:
     return " ".join(map(str, np.ravel(values)))
@@ -82,6 +85,11 @@ def controls(scene: Scene, actions: NDArray[np.int32]) -> NDArray[np.float64]:
     return np.ascontiguousarray(control.swapaxes(0, 1))
 
 
+def check_heights(heights: NDArray[np.floating]) -> None:
+    if not np.isfinite(heights).all() or np.median(heights) < -1:
+        raise RuntimeError("MuJoCo's characters fell through the floor, so its time means nothing")
+
+
 def steps_per_second(scene: Scene, actions: NDArray[np.int32], threads: int) -> float:
     model = build_model(scene)
     workspaces = [mujoco.MjData(model) for _ in range(threads)]
@@ -95,8 +103,5 @@ def steps_per_second(scene: Scene, actions: NDArray[np.int32], threads: int) -> 
         began = time.perf_counter()
         pool.rollout(model, workspaces, start, control, state=state, sensordata=readings)
         seconds = time.perf_counter() - began
-    # Later some walk off the edge. Those have no contacts, which is in MuJoCo's favour.
-    heights = state[:, 2 * TICKS_PER_SECOND, 2]
-    if not np.isfinite(state).all() or np.median(heights) < -1:
-        raise RuntimeError("MuJoCo's characters fell through the floor, so its time means nothing")
+    check_heights(state[:, HEIGHT_CHECK_TICK, 2])
     return worlds * len(actions) / seconds

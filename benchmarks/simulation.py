@@ -29,6 +29,7 @@ from obbydsl.sim.device import resolve_device, usable_cores
 ROUNDS = 5
 STEPS = 120
 WORLDS = 4096
+GPU_WORLDS = (4096, 65_536)
 
 Rate = Callable[[], float]
 
@@ -78,14 +79,25 @@ def against_mujoco(device: str) -> None:
 
     scene, cores = load_level("lava_field"), usable_cores()
     actions = random_actions(1024)
-    worlds = 262_144 if resolve_device(device).is_cuda else WORLDS
     print(f"The lava field with {scene.sensors.rays} rays a step, on {cores} cores")
     rates = {
         "MuJoCo rollout": lambda: mujoco_peer.steps_per_second(scene, actions, cores),
-        "obby": raw_rate(scene, worlds, device),
+        "obby": raw_rate(scene, WORLDS, "cpu"),
         "obby, one CPU thread": raw_rate(scene, WORLDS, "cpu", threads=1),
     }
     show(medians(rates), "MuJoCo rollout")
+    if resolve_device(device).is_cuda:
+        against_mujoco_warp(scene, device)
+
+
+def against_mujoco_warp(scene: Scene, device: str) -> None:
+    from benchmarks.mujoco_warp_peer import Peer
+
+    for worlds in GPU_WORLDS:
+        print(f"The same on a GPU, with {worlds:,} worlds")
+        peer = Peer(scene, random_actions(worlds), resolve_device(device))
+        rates = {"MuJoCo Warp": peer.steps_per_second, "obby": raw_rate(scene, worlds, device)}
+        show(medians(rates), "MuJoCo Warp")
 
 
 def stepping_stones(count: int, moving: float) -> Scene:

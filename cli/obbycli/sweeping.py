@@ -69,12 +69,12 @@ def print_plan(
     trials: Sequence["Trial"], resources: "Resources", ray: str | None, as_json: bool
 ) -> None:
     """It refuses what the sweep itself would, as far as that shows without asking a cluster."""
-    from obbydsl.sim.device import resolve_device
+    from obbyrl.hardware import learner_device
     from obbyrl.sweep.cluster import check_request
     from obbyrl.sweep.dispatch import state_of
 
     if ray is None:
-        resolve_device(resources.device)
+        learner_device(resources.device)
     else:
         check_request(ray, resources)
     runs = [{"folder": str(trial.folder), "status": state_of(trial)} for trial in trials]

@@ -10,7 +10,7 @@ import warp as wp
 
 from obbydsl.errors import UsageError
 from obbydsl.scene import Training
-from obbydsl.sim.device import usable_cores
+from obbydsl.sim.device import resolve_device, usable_cores
 from obbyrl.kernels.dense import TILE_COLUMNS
 
 Job = Callable[[], None]
@@ -20,10 +20,18 @@ WIDEST_KERNEL_LAYER = 192
 WIDEST_LAYER_TO_MATCH_BF16 = 64
 
 
+def learner_device(name: Any) -> Any:
+    """A Warp device that torch can use too. Warp may see a GPU that a CPU build of torch cannot."""
+    device = resolve_device(name)
+    if device.is_cpu or torch.cuda.is_available():
+        return device
+    if str(name).lower() == "auto":
+        return resolve_device("cpu")
+    raise UsageError("this torch cannot use the GPU: install a CUDA build of it, or use the cpu")
+
+
 def torch_device(device: Any) -> torch.device:
     """Torch's name for a Warp device."""
-    if device.is_cuda and not torch.cuda.is_available():
-        raise UsageError("this torch was built without CUDA: install one with it, or use the cpu")
     return torch.device(str(device))
 
 

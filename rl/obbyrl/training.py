@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import UsageError
-from obbydsl.sim.device import resolve_device
 from obbyrl.guiding import with_guides
-from obbyrl.hardware import torch_device
+from obbyrl.hardware import learner_device
 from obbyrl.levels import Targets, load_families
 from obbyrl.objectives import create_objective
 from obbyrl.planning import plan_run
@@ -36,8 +35,7 @@ def create_run(
     flags = check_settings(settings or {}, "settings")
     families = load_families(levels, params, variants)
     experiment = Experiment() if config is None else read_experiment(Path(config), families)
-    device = resolve_device(device)
-    torch_device(device)
+    device = learner_device(device)
     manifest = plan_run(families, experiment, flags, params or {}, shared, device)
     name = families[0].key if len(families) == 1 else "suite"
     if out is not None:
@@ -62,7 +60,7 @@ def resume(
     for policy in run.manifest.policies:
         for level in () if policy.world_model else policy.levels:
             create_objective(level.objective, f"the level `{level.name}`")
-    torch_device(resolve_device(device))  # A run cannot shrink again, so refuse before it grows.
+    device = learner_device(device)  # A run cannot shrink again, so refuse before it grows.
     with run.locked():
         if steps is not None:
             run = _lengthened(run, check_settings({"steps": steps}, "settings")["steps"])

@@ -5,15 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.distributions import Categorical
 
+import obbyrl
 from obbydsl import load_level, parse_level
-from obbydsl.errors import ObbyError
+from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import ACTION_SIZES, Outcome, Simulator
 from obbyrl.hardware import Graphed
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.tasks import Task, value_unit
 from obbyrl.ppo.trainer import Trainer
-from small_runs import SMALL, stroll
+from small_runs import ROLLOUT, SMALL, stroll
 
 TWO_SHARDS = {"worlds": 512, "horizon": 16, "minibatches": 1, "width": 16, "warm_up": 0}
 
@@ -159,3 +160,14 @@ def test_cuda_learns_the_lava_field():
     trainer = after(120, new_trainer(load_level("lava_field"), device="cuda"))
     assert trainer.rollouts[0].observations.is_cuda
     assert trainer.metrics()[0]["success_rate"] > 0.9
+
+
+@pytest.mark.cuda
+def test_a_torch_with_no_cuda_trains_on_the_cpu_unless_the_gpu_is_asked_for(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    run = obbyrl.train(stroll(), tmp_path / "auto", steps=ROLLOUT, **SMALL)
+    assert run.manifest.device.startswith("cpu")
+    assert obbyrl.evaluate(run, episodes=4)[0].steps == ROLLOUT
+    with pytest.raises(UsageError, match="this torch cannot use the GPU"):
+        obbyrl.train(stroll(), tmp_path / "cuda", device="cuda")
+    assert not (tmp_path / "cuda").exists()

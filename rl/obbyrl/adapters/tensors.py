@@ -10,6 +10,7 @@ import warp as wp
 from obbydsl.envs import common
 from obbydsl.errors import UsageError
 from obbydsl.sim import Outcome, Simulator
+from obbyrl.hardware import learner_device
 
 
 class TensorStep(NamedTuple):
@@ -52,8 +53,7 @@ class TensorEnv:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        if device == "auto" and not torch.cuda.is_available():
-            device = "cpu"  # Warp may see a GPU that a CPU build of torch cannot use.
+        device = learner_device(device)
         scenes = common.gather_scenes(level, params, variant, variants)
         self.simulator = Simulator(scenes, num_envs, device=device, threads=threads)
         self.actions: torch.Tensor = wp.to_torch(self.simulator.actions)

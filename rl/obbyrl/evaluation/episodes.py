@@ -17,7 +17,7 @@ from obbydsl.routes import RouteLabel
 from obbydsl.scene import Scene, Sensors
 from obbydsl.sim import Outcome, Simulator
 from obbyrl.evaluation.actors import Act, Actor, Errands
-from obbyrl.hardware import computing_on
+from obbyrl.hardware import computing_on, learner_device
 from obbyrl.kernels.heads import LOGITS, OUTPUTS
 from obbyrl.kernels.launch import Launch
 from obbyrl.kernels.sampling import sample_actions
@@ -60,6 +60,7 @@ class Player:
         self._scenes = scenes[:episodes]
         seen = [scene.model_copy(update={"sensors": sensors}) for scene in self._scenes]
         self.compiled = compiled or compile_levels(seen)
+        device = learner_device(device)
         self._simulator = Simulator(self.compiled, episodes, device=device, auto_reset="disabled")
         self._outcome = wp.to_torch(self._simulator.outputs.outcome)
         self._actions = wp.to_torch(self._simulator.actions)

@@ -8,12 +8,11 @@ from typing import Any
 
 from obbydsl.compile import ObservationLayout
 from obbydsl.errors import UsageError
-from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation.actors import Actor, actor_of
 from obbyrl.evaluation.course import Course
 from obbyrl.evaluation.dtw import dtw_distance
 from obbyrl.evaluation.summary import Evaluation
-from obbyrl.hardware import torch_device
+from obbyrl.hardware import learner_device, torch_device
 from obbyrl.levels import Targets, load_families
 from obbyrl.policy import Policy
 from obbyrl.route_codes import RouteCodes
@@ -43,7 +42,7 @@ def load_policy(
         agent = load_agent(run, record, record.world_model, saved, device)
         return AgentActor(agent), saved.status.steps
     senses, settings = ObservationLayout(record.sensors).size, record.settings
-    place = torch_device(resolve_device(device))
+    place = torch_device(learner_device(device))
     codes = RouteCodes(guide for level in record.levels for guide in run.guides(record, level))
     policy = Policy(senses, settings.width, settings.layers, device=place, code_width=codes.width)
     policy.load(saved.arrays)

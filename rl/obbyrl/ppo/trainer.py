@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import Training
 from obbydsl.sim import Simulator
-from obbydsl.sim.device import resolve_device
 from obbyrl.curriculum import Curriculum, Starts
 from obbyrl.curriculum.guides import is_guided
 from obbyrl.hardware import (
@@ -20,6 +19,7 @@ from obbyrl.hardware import (
     Workers,
     computing_on,
     keep_freed_memory,
+    learner_device,
     policy_precision,
     torch_device,
 )
@@ -50,7 +50,7 @@ class Trainer:
     ) -> None:
         self.tasks = tasks
         self.settings = settings
-        self.device = resolve_device(device)
+        self.device = learner_device(device)
         self.precision = policy_precision(settings, self.device)
         self.pacing = Pacing.of(settings, len(tasks), self.device.is_cuda)
         self.layout = self.pacing.full

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene.training import MAX_ENTROPY
-from obbydsl.sim.device import resolve_device
 from obbyrl.evaluation import Episode, Evaluation
 from obbyrl.evaluation.actors import Actor
 from obbyrl.evaluation.course import Course
 from obbyrl.evaluation.runs import check_sampling, load_policy
 from obbyrl.exploration import explored_cells
-from obbyrl.hardware import torch_device
+from obbyrl.hardware import learner_device
 from obbyrl.report.backdrop import Backdrop
 from obbyrl.report.estimates import Numbers
 from obbyrl.runs import Run
@@ -44,7 +43,7 @@ class Sampling:
 
     def __post_init__(self) -> None:
         check_sampling(self.episodes, self.dtw)
-        torch_device(resolve_device(self.device))
+        learner_device(self.device)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from pathlib import Path
 import warp as wp
 
 from obbydsl.errors import ObbyError
-from obbydsl.sim.device import resolve_device, usable_cores
+from obbydsl.sim.device import usable_cores
+from obbyrl.hardware import learner_device
 from obbyrl.runs import Run
 from obbyrl.session import Progress, Watcher
 from obbyrl.sweep.workers import Hiring, Resources, WorkerLost
@@ -43,7 +44,7 @@ def seats(resources: Resources, runs: int, cores: int, gpus: Sequence[str]) -> l
 
 def _gpus(wanted: str) -> list[str]:
     """The GPUs to use, as `CUDA_VISIBLE_DEVICES` names them."""
-    device = resolve_device(wanted)
+    device = learner_device(wanted)
     if not device.is_cuda:
         return []
     count = wp.get_cuda_device_count()

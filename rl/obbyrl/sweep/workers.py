@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.sim.device import resolve_device
-from obbyrl.hardware import choose_precision, policy_precision
+from obbyrl.hardware import choose_precision, learner_device, policy_precision
 from obbyrl.runs import Run
 from obbyrl.runs.manifest import device_description, software_versions
 from obbyrl.session import Progress, Watcher
@@ -80,7 +79,7 @@ def _describing_this_machine(run: Run, wanted: str) -> Run:
     (policy,) = run.manifest.policies
     if run.checkpoints(policy).newest():
         return run
-    device = resolve_device(wanted)
+    device = learner_device(wanted)
     precision = policy_precision(policy.settings, device)
     if policy.world_model:
         precision = choose_precision(policy.settings.precision, device)

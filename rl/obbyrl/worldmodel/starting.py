@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import UsageError
-from obbydsl.sim.device import resolve_device
-from obbyrl.hardware import torch_device
+from obbyrl.hardware import learner_device
 from obbyrl.levels import Family, Target, folder_name, load_families
 from obbyrl.runs import Run
 from obbyrl.runs.folder import unused_folder
@@ -46,7 +45,7 @@ def create_exploration(
     """Check everything, and write a run's folder with nothing trained yet. See `explore`."""
     family = load_family(level, params, variant, depth)
     recipe = exploration_recipe(family.scenes[0], method, task, settings or {})
-    torch_device(device := resolve_device(device))
+    device = learner_device(device)
     manifest = plan_world_model(family, recipe, params or {}, device)
     folder = unused_folder(f"{family.key}-{method}") if out is None else Path(out)
     return Run.create(folder, manifest, [family])
@@ -66,7 +65,7 @@ def create_adaptation(
     policy, explored = world_model_of(run)
     family = run.family(policy.levels[0])
     recipe = adaptation_recipe(explored, family.scenes[0], task, shots, settings or {})
-    torch_device(device := resolve_device(device))
+    device = learner_device(device)
     manifest = plan_world_model(family, recipe, run.manifest.params, device)
     name = f"{family.key}-{folder_name(recipe.final_task or '')}" + f"-{shots}-shot" * bool(shots)
     folder = unused_folder(name) if out is None else Path(out)

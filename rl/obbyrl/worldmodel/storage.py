@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.sim.device import resolve_device
+from obbyrl.hardware import learner_device
 from obbyrl.policy import copy_arrays
 from obbyrl.runs import Run
 from obbyrl.runs.checkpoints import (
@@ -140,7 +140,7 @@ def load_agent(
     agent = Agent(
         run.scenes(record.levels[0])[0],
         recipe.final_settings.model_copy(update={"precision": "fp32"}),
-        resolve_device(device),
+        learner_device(device),
         curious=recipe.method == "plan2explore" and not recipe.adaptation,
         has_task=recipe.final_task is not None,
     )

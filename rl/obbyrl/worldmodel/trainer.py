@@ -8,8 +8,7 @@ import torch
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import Scene
-from obbydsl.sim.device import resolve_device
-from obbyrl.hardware import computing_on, keep_freed_memory
+from obbyrl.hardware import computing_on, keep_freed_memory, learner_device
 from obbyrl.worldmodel.actor_critic import Sampler
 from obbyrl.worldmodel.agent import Agent, Figures
 from obbyrl.worldmodel.collector import Collector
@@ -30,7 +29,7 @@ class Trainer(ABC):
         self, scene: Scene, settings: Settings, task: str | None, curious: bool, device: Any
     ) -> None:
         self.settings = settings
-        self.device = resolve_device(device)
+        self.device = learner_device(device)
         self.iteration = 0
         self.replay = Replay()
         self.figures: dict[str, float] = {}
