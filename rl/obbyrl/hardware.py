@@ -1,4 +1,4 @@
-"""How the learner uses a machine: its precision, its threads and its CUDA graphs."""
+"""How the learner uses a machine: its device, its precision and its threads."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -100,24 +100,3 @@ class Workers:
 def run_in_turn(jobs: Sequence[Job]) -> None:
     for job in jobs:
         job()
-
-
-class Graphed:
-    """A job on fixed tensors, with no host sync. On CUDA, its second call captures a graph."""
-
-    def __init__(self, job: Job, device: Any) -> None:
-        self._job = job
-        self._device = device
-        self._warm = False
-        self._graph: torch.cuda.CUDAGraph | None = None
-
-    def __call__(self) -> None:
-        if not (self._device.is_cuda and self._warm):
-            self._job()
-            self._warm = True
-            return
-        if self._graph is None:
-            self._graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self._graph, stream=wp.stream_to_torch(self._device)):
-                self._job()
-        self._graph.replay()

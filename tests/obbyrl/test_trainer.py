@@ -10,7 +10,7 @@ from obbydsl import load_level, parse_level
 from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import ObjectiveChoice, Training
 from obbydsl.sim import ACTION_SIZES, Outcome, Simulator
-from obbyrl.hardware import Graphed
+from obbyrl.graphs import Graphed
 from obbyrl.ppo.layout import Layout
 from obbyrl.ppo.tasks import Task, value_unit
 from obbyrl.ppo.trainer import Trainer

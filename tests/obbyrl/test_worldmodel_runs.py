@@ -13,6 +13,7 @@ from obbydsl.errors import ObbyError, UsageError
 from obbydsl.scene import Camera, Sensors
 from obbydsl.sim import Simulator
 from obbyrl.evaluation.runs import load_policy
+from obbyrl.graphs import Graphed
 from obbyrl.report import load_study, write_report
 from obbyrl.runs.checkpoints import read_checkpoint
 from obbyrl.runs.metrics import read_metrics
@@ -251,3 +252,15 @@ def test_exploring_and_adapting_on_cuda(depth, tmp_path):
         assert obbyrl.evaluate(run, episodes=200, device=device)[0].success_rate > 0.8
     study = load_study([source.folder], episodes=4, device="cuda")
     assert len(study.levels[0].configurations[0].portrait.disagreement)
+
+
+@pytest.mark.cuda
+def test_cuda_graphs_give_what_eager_calls_do(tmp_path, monkeypatch):
+    def adapted_weights(name):
+        source = explore(tmp_path / name, "cuda", precision="fp32")
+        run = adapt(source, tmp_path / f"{name}-adapted", device="cuda", precision="fp32")
+        return load_policy(run, run.manifest.policies[0])[0].agent.state()
+
+    graphed = adapted_weights("graphed")
+    monkeypatch.setattr(Graphed, "__call__", lambda self: self._job())
+    torch.testing.assert_close(graphed, adapted_weights("eager"))

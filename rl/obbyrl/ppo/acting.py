@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from obbyrl.hardware import Graphed, Job, run_in_turn
+from obbyrl.graphs import Graphed
+from obbyrl.hardware import Job, run_in_turn
 from obbyrl.policy import Policy
 from obbyrl.ppo.layers import Replay, fits_kernels, forward_launches, hidden_layers
 

@@ -1,6 +1,5 @@
 """PPO, one iteration at a time: collect a rollout, then learn from it."""
 
-import gc
 from collections.abc import Sequence
 from typing import Any
 
@@ -216,5 +215,3 @@ class Trainer:
         ]
         learning = (policy, self.optimiser, self.rollouts, self._objectives, settings)
         self._updates = Updates(*learning, layout, self._workers, self.device)
-        if self.device.is_cuda:
-            gc.collect()  # The old layout's graphs and arrays must not be freed inside a capture.

@@ -5,7 +5,8 @@ from functools import cache, partial
 from typing import Any
 
 from obbydsl.scene import Training
-from obbyrl.hardware import Graphed, Job, Workers
+from obbyrl.graphs import Graphed
+from obbyrl.hardware import Job, Workers
 from obbyrl.objectives import Samples
 from obbyrl.objectives.levels import LevelObjectives
 from obbyrl.policy import Policy

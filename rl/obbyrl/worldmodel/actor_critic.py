@@ -67,7 +67,7 @@ class ActorCritic(Weights):
         )
         super().__init__(shapes, dtype, device)
         self._settings = settings
-        self.entropy_weight = settings.entropy
+        self.entropy_weight = self.weights.new_full((), settings.entropy)
         self._network = Stack(self, "actor")
         self.optimiser = Optimiser(self, MAX_GRADIENT_NORM, settings.learning_rate)
         heads = torch.repeat_interleave(torch.tensor(ACTION_SIZES, device=device))

@@ -8,7 +8,7 @@ import torch
 
 from obbydsl.scene import Scene
 from obbydsl.scene.base import TICKS_PER_SECOND
-from obbyrl.worldmodel.agent import Figures
+from obbyrl.graphs import Figures
 from obbyrl.worldmodel.model import States
 from obbyrl.worldmodel.replay import PLACE_BINS, place_bins
 from obbyrl.worldmodel.settings import Adaptation

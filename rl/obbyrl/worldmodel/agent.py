@@ -6,6 +6,7 @@ import torch
 
 from obbydsl.scene import Scene
 from obbyrl.ensemble import one_hot_actions
+from obbyrl.graphs import Figures
 from obbyrl.hardware import DTYPES, choose_precision, torch_device
 from obbyrl.weights import Optimiser
 from obbyrl.worldmodel.actor_critic import ActorCritic, Dream, Sampler
@@ -22,8 +23,6 @@ MAX_GRADIENT_NORM = 100.0
 TASK_TEMPERATURE = 0.5
 """Most of the prior's noise is the model's own doubt. In full, it makes every jump look risky."""
 LEAST_ENTROPY_SHARE = 0.25
-
-Figures = dict[str, torch.Tensor]
 
 
 class Agent:
@@ -99,7 +98,7 @@ class Agent:
         self.optimiser.learning_rate.fill_(share * self.settings.model_learning_rate)
         if self.head:
             self.head.optimiser.learning_rate.copy_(self.optimiser.learning_rate)
-            self.actor.entropy_weight = self.settings.entropy * max(share, LEAST_ENTROPY_SHARE)
+            self.actor.entropy_weight.fill_(self.settings.entropy * max(share, LEAST_ENTROPY_SHARE))
 
     def _descend(self, loss: torch.Tensor) -> None:
         """As in Dreamer, a task's reward shapes the model too."""

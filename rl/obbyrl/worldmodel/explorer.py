@@ -1,12 +1,12 @@
 """Gathering experience while learning from it: Plan2Explore, and its two baselines."""
 
+from functools import partial
 from typing import Any
 
 import torch
 
 from obbydsl.scene import Scene
-from obbyrl.worldmodel.agent import Figures
-from obbyrl.worldmodel.curiosity import Curiosity
+from obbyrl.graphs import Figures, GraphedUpdate
 from obbyrl.worldmodel.replay import draw
 from obbyrl.worldmodel.settings import UPDATES_PER_ITERATION, Method, Settings
 from obbyrl.worldmodel.trainer import Trainer, means
@@ -24,6 +24,9 @@ class Explorer(Trainer):
         self, scene: Scene, settings: Settings, method: Method, task: str | None, device: Any
     ) -> None:
         super().__init__(scene, settings, task, method == "plan2explore", device)
+        if curiosity := self.agent.curiosity:
+            update = partial(curiosity.update, generator=self.agent.generator)
+            self._teach_batch = GraphedUpdate(update, self.device, self.agent.generator)
 
     def _gather(self) -> None:
         collector, settings = self.collector, self.settings
@@ -46,11 +49,11 @@ class Explorer(Trainer):
         return logits * (draws >= chances)[:, None]
 
     def _learn(self) -> Figures:
-        taught = self._teach(self.agent.curiosity) if self.agent.curiosity else {}
+        taught = self._teach() if self.agent.curiosity else {}
         weights = self.replay.even_weights(self.settings.evenness)
         return taught | self._update(weights, self._rate)
 
-    def _teach(self, curiosity: Curiosity) -> Figures:
+    def _teach(self) -> Figures:
         """The ensemble's draws are not evened out, so it knows busy places best. Some more go to
         the newest entries, so that it soon tires of the place where the agent is."""
         generator, weights = self.agent.generator, (~self.replay.entries.is_first).double()
@@ -58,4 +61,4 @@ class Explorer(Trainer):
         recent *= 1 + RECENT_WEIGHT * len(weights) / len(recent)
         ends = draw(weights, (UPDATES_PER_ITERATION, self.settings.starts), generator)
         pairs = (self.replay.pick(self.replay.sequences(some, 2)) for some in ends)
-        return means([curiosity.update(each, generator) for each in pairs])
+        return means([self._teach_batch(each) for each in pairs])

@@ -8,9 +8,10 @@ import torch
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene import Scene
+from obbyrl.graphs import Figures, GraphedUpdate
 from obbyrl.hardware import computing_on, keep_freed_memory, learner_device
 from obbyrl.worldmodel.actor_critic import Sampler
-from obbyrl.worldmodel.agent import Agent, Figures
+from obbyrl.worldmodel.agent import Agent
 from obbyrl.worldmodel.collector import Collector
 from obbyrl.worldmodel.replay import Entries, Replay, draw
 from obbyrl.worldmodel.settings import UPDATES_PER_ITERATION, Settings
@@ -47,6 +48,7 @@ class Trainer(ABC):
             self._sample = Sampler(worlds, self.device)
             self.features = self.agent.model.no_features(worlds)
             """What the agent made of each world's latest entry but one."""
+        self._learn_batch = GraphedUpdate(self.agent.learn, self.device, self.agent.generator)
 
     @property
     def updates(self) -> int:
@@ -91,7 +93,7 @@ class Trainer(ABC):
         entries = replay.pick(replay.sequences(ends, settings.sequence_length).transpose(0, 1))
         batches = [Entries(*columns) for columns in zip(*entries, strict=True)]
         pairs = zip(batches, self._label(entries), strict=True)
-        return means([agent.learn(*pair) for pair in pairs])
+        return means([self._learn_batch(*pair) for pair in pairs])
 
     def _label(self, entries: Entries) -> list[Labels | None]:
         if self.task is None:
