@@ -24,7 +24,7 @@ OBJECTIVES = {
     "no_search": "routes:search=false",
     "moments": "moments:order=4,weight=0.5",
 }
-"""The rival has the most effective routes in `obby reproduce entropy`, of those at 90% success."""
+"""In `obby reproduce entropy`, no configuration at 90% success has clearly more routes."""
 
 FEWEST_ROUTES_FOR_RIVALS = 4
 FAIR_SHARE = 0.25
