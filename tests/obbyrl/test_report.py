@@ -7,6 +7,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from unittest.mock import Mock
 
+import matplotlib.style
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -29,6 +30,7 @@ from obbyrl.report import (
     load_study,
     measures,
     measures_table,
+    style,
     write_report,
 )
 from obbyrl.report.backdrop import Backdrop
@@ -246,3 +248,26 @@ def test_a_study_adds_sections_of_its_own(tmp_path):
         "line.pdf",
         "line.png",
     ]
+
+
+def test_an_ablation_is_named_by_what_each_run_changed(runs):
+    ((base,),) = group_runs([runs / "near-0"], []).values()
+    changes = [{}, {"clip": 0.5}, {"epochs": 3}, {"kl_weight": 30}, {"anneal": False}]
+    groups = [replace(base, traits=base.traits | change) for change in changes]
+    assert label_groups(groups) == [
+        "bonus",
+        "bonus, clip=0.5",
+        "bonus, epochs=3",
+        "bonus, kl_weight=30",
+        "bonus, anneal=false",
+    ]
+    assert label_groups([groups[0], groups[2]]) == ["bonus, epochs=1", "bonus, epochs=3"]
+
+
+def test_a_key_of_long_names_stays_clear_of_the_curves(study):
+    near = study.levels[0].configurations[0]
+    with matplotlib.style.context(["default", style.STYLE]):
+        figure = charts.curves([replace(near, label="a_setting=1, " * 20)] * 8)
+        FigureCanvasAgg(figure).draw()
+    (key,) = figure.subfigs[0].legends
+    assert key.get_window_extent().y1 < figure.axes[0].get_window_extent().y0

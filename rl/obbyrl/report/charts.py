@@ -75,7 +75,7 @@ def _draw_estimate(axes: Axes, place: int, configuration: Configuration, measure
 
 def curves(configurations: Configurations) -> Figure:
     rows = _curve_rows(configurations)
-    heights = [1.6 + 0.16 * math.ceil(len(row) / _key_columns(row)) for row in rows]
+    heights = [1.6 + 0.16 * _key_lines(row) for row in rows]
     figure = Figure((style.WIDTH, sum(heights)))
     strips = figure.subfigures(len(rows), height_ratios=heights, squeeze=False)[:, 0]
     first: Sequence[Axes | None] = [None] * len(CURVES)
@@ -86,11 +86,19 @@ def curves(configurations: Configurations) -> Figure:
         for axes, measure in zip(grid, CURVES, strict=True):
             _draw_curves(axes, row, measure)
         lines = [Line2D([], [], color=color) for color in style.COLORS[: len(row)]]
-        labels = [style.wrap(each.label, style.WIDTH - 1) for each in row]
-        strip.legend(lines, labels, loc="outside lower center", ncols=_key_columns(row))
+        strip.legend(lines, _key_labels(row), loc="outside lower center", ncols=_key_columns(row))
     for axes in figure.axes:
         axes.set_ylim(bottom=0)
     return figure
+
+
+def _key_labels(configurations: Configurations) -> list[str]:
+    return [style.wrap(each.label, style.WIDTH - 1) for each in configurations]
+
+
+def _key_lines(configurations: Configurations) -> int:
+    lines = sum(len(label.splitlines()) for label in _key_labels(configurations))
+    return math.ceil(lines / _key_columns(configurations))
 
 
 def _key_columns(configurations: Configurations) -> int:

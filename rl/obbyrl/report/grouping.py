@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.scene import ObjectiveChoice
+from obbydsl.scene import ObjectiveChoice, Training
 from obbyrl.objectives.registry import BUILT_IN
 from obbyrl.report.seeds import Source
 from obbyrl.runs import Run
@@ -25,6 +25,9 @@ from obbyrl.sweep.conditions import (
 
 LevelName = tuple[str, str]
 """A level's key and its name."""
+
+MOST_SETTINGS_IN_FULL = 3
+"""Where more vary, as in an ablation, a label leaves out those that are at their defaults."""
 
 
 @dataclass
@@ -102,6 +105,9 @@ def label_groups(groups: Sequence[Group]) -> list[str]:
         own = _varied([other.traits for other in groups if other.kind == group.kind])
         shown = [name for name in varied if name in own or _is_of_the_level(name)]
         traits = [(name, group.traits[name]) for name in shown if name in group.traits]
+        if group.kind == "ppo" and len(own) > MOST_SETTINGS_IN_FULL:
+            defaults = list(Training())
+            traits = [trait for trait in traits if trait not in defaults]
         words = [_objective_label(group, groups), *(assignment(*trait) for trait in traits)]
         if len(layouts) > 1 and not is_explained:
             words.append(f"layout {layouts.index(group.digest) + 1}")
