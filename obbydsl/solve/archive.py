@@ -24,7 +24,7 @@ from obbydsl.solve.kernels.rollouts import (
 
 CELL_BYTES = 900_000_000
 MOST_LINKS = 32_000_000
-"""With `CELL_BYTES`, this bounds a search's memory. Pages are only taken as they are used."""
+"""With `CELL_BYTES`, this bounds a search's memory. The CPU takes pages only as they are used."""
 
 ROW_BYTES = sum(map(wp.types.type_size_in_bytes, (kernels.Cell, kernels.Place, Character)))
 NOTE_BYTES = wp.types.type_size_in_bytes(kernels.Note)
@@ -109,6 +109,11 @@ class Archive:
     def is_sweeping(self) -> bool:
         return bool(self.counts[kernels.GUIDE_LENGTH])
 
+    @property
+    def fullness(self) -> float:
+        """The share of `CELL_BYTES` that the cells and their notes take."""
+        return (len(self) * ROW_BYTES + int(self.counts[kernels.NOTES]) * NOTE_BYTES) / CELL_BYTES
+
     def frontier(self) -> int:
         """The best cell of the place that was found or much improved last."""
         place = self._used(self.tables.news, kernels.NEWS)[-1]
@@ -121,9 +126,8 @@ class Archive:
     def has_room(self, rows: int, length: int) -> bool:
         """Whether one more round would fit. The kernel itself checks the room for its notes."""
         counts = self.counts.tolist()
-        cell_bytes = (counts[kernels.CELLS] + rows * MAX_FINDS) * ROW_BYTES
         return bool(
-            cell_bytes + counts[kernels.NOTES] * NOTE_BYTES <= CELL_BYTES
+            self.fullness + rows * MAX_FINDS * ROW_BYTES / CELL_BYTES <= 1
             and counts[kernels.NEWS] + rows * MAX_FINDS <= 2 * self.capacity
             and counts[kernels.LINKS] + rows * length <= MOST_LINKS
         )

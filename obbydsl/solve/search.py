@@ -28,6 +28,9 @@ LONGEST_ROLLOUT_TICKS = 192
 STEPS_PER_CELL = 300
 """After this many steps for each cell, the search has seen what cells of this size can show."""
 
+ROOM_TO_REFINE = 1 / 16
+"""Finer cells are many more, so an archive that is fuller than this keeps its size of cell."""
+
 SWEEP_INTERVAL = 100_000
 SWEEP_INTERVAL_PER_CELL = 2000
 """In steps. With these, about a quarter of a long search goes into sweeps."""
@@ -119,7 +122,7 @@ class Search:
         """Play one round of rollouts, if the search can go on."""
         self._play_round()
         saturated = self.steps - self._refined_at > STEPS_PER_CELL * len(self.archive)
-        if saturated and self._fineness < FINEST and len(self.archive) < self.archive.capacity / 16:
+        if saturated and self._fineness < FINEST and self.archive.fullness < ROOM_TO_REFINE:
             self._set_fineness(self._fineness + 1)
         if self.steps >= self._sweep_at:
             # Time or jumps may be what is missing, so save some on the way to the frontier.

@@ -25,6 +25,17 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def _with_own_workspace() -> Iterator[None]:
+    """Torch frees a stream's shared cuBLAS workspace with any graph that was captured on it. Like
+    its own compiler, we have each graph take a new one, from the graph's own memory."""
+    torch._C._cuda_clearCublasWorkspaces()
+    try:
+        yield
+    finally:
+        torch._C._cuda_clearCublasWorkspaces()
+
+
 class Graphed:
     """A job on fixed tensors, with no host sync. On CUDA, its second call captures a graph.
 
@@ -50,7 +61,8 @@ class Graphed:
         graph, stream = torch.cuda.CUDAGraph(), wp.stream_to_torch(self._device)
         if self._generator is not None:
             graph.register_generator_state(self._generator)
-        with _without_garbage_collection(), torch.cuda.graph(graph, stream=stream):
+        capturing = torch.cuda.graph(graph, stream=stream)
+        with _without_garbage_collection(), _with_own_workspace(), capturing:
             self._job()
         return graph
 
