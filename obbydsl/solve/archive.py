@@ -26,8 +26,8 @@ CELL_BYTES = 900_000_000
 MOST_LINKS = 32_000_000
 """With `CELL_BYTES`, this bounds a search's memory. The CPU takes pages only as they are used."""
 
-ROW_BYTES = sum(map(wp.types.type_size_in_bytes, (kernels.Cell, kernels.Place, Character)))
-NOTE_BYTES = wp.types.type_size_in_bytes(kernels.Note)
+ROW_BYTES: int = sum(map(wp.types.type_size_in_bytes, (kernels.Cell, kernels.Place, Character)))
+NOTE_BYTES: int = wp.types.type_size_in_bytes(kernels.Note)
 
 
 @dataclass(frozen=True)
