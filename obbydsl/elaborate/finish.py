@@ -1,7 +1,7 @@
 """Settles references, and makes the scene of a finished build."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -12,9 +12,6 @@ from obbydsl.elaborate.placed import Draft
 from obbydsl.elaborate.references import Directory
 from obbydsl.elaborate.report import AlreadyReported, users_span
 from obbydsl.scene import Constraints, Expectation, Part, Waypoint
-
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 
 
 class Finisher:
@@ -29,7 +26,7 @@ class Finisher:
     def expectations(self, blocks: list[Given]) -> list[Expectation]:
         return list(self._each(blocks, self._expectation, lambda given: given.scope.calls))
 
-    def _each(
+    def _each[Item, Made](
         self,
         items: Iterable[Item],
         make: Callable[[Item], Made],

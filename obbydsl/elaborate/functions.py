@@ -4,7 +4,7 @@ import colorsys
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from obbydsl.elaborate import course, operators
 from obbydsl.elaborate.value_types import (
@@ -24,7 +24,6 @@ from obbydsl.scene.geometry import sin_cos
 
 Draw = Callable[[], float]
 """Gives the next random number, from 0 up to 1."""
-Implementation = TypeVar("Implementation", bound=Callable[..., object])
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,9 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 
 
-def _function(*types: ValueType) -> Callable[[Implementation], Implementation]:
+def _function[Implementation: Callable[..., object]](
+    *types: ValueType,
+) -> Callable[[Implementation], Implementation]:
     def register(run: Implementation) -> Implementation:
         name = run.__name__.removeprefix("_")
         names = run.__code__.co_varnames[: run.__code__.co_argcount]

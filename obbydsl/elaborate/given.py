@@ -1,7 +1,7 @@
 """Reads what a block says against its form, and makes IR records of it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,8 +18,6 @@ from obbydsl.elaborate.values import List, show
 from obbydsl.scene.base import MAX_COORDINATE
 from obbydsl.syntax import tree
 from obbydsl.words import listed
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _MAX_PROPERTIES_LISTED = 10
 _WRITTEN_AS = {"position": "at", "rotation": "rotate", "duration": "period"}
@@ -95,7 +93,7 @@ class Given:
         topic = f"{self.topic}.{kind}#{len(earlier)}"
         self.blocks.append(Given(self.runner, block, form, scope, topic).read())
 
-    def record(self, model: type[Model], **fields: Any) -> Model:
+    def record[Model: BaseModel](self, model: type[Model], **fields: Any) -> Model:
         """A record of the IR, whose faults are reported at this block's properties."""
         return record(model, fields, self.block.head, self.spans)
 
@@ -174,7 +172,7 @@ def misplaced(entry: tree.Entry) -> Fault:
     return Fault(f"`{word}` can only stand at the top level of a file", span, instead)
 
 
-def record(
+def record[Model: BaseModel](
     model: type[Model], fields: Mapping[str, Any], head: Span, spans: Mapping[str, Span]
 ) -> Model:
     try:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -17,7 +17,7 @@ from obbydsl.routes.stopping import stoppable
 from obbydsl.routes.storeys import Storeys
 from obbydsl.scene import Character
 
-Links: TypeAlias = "nx.DiGraph[int]"
+type Links = nx.DiGraph[int]
 """Nodes are indices of places, and FINISH. An edge has a `gap` and a `length` between centres."""
 
 Edge = tuple[int, int]

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 CHECK_INTERVAL = 64
 
@@ -26,7 +23,7 @@ def stopping_when(should_stop: Callable[[], bool]) -> Iterator[None]:
         _should_stop.reset(token)
 
 
-def stoppable(items: Iterable[Item]) -> Iterator[Item]:
+def stoppable[Item](items: Iterable[Item]) -> Iterator[Item]:
     """The items of one of the analysis's long loops."""
     should_stop = _should_stop.get()
     for count, item in enumerate(items):

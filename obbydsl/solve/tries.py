@@ -96,7 +96,7 @@ class _Tries:
 
     def _toward(self, ways: NDArray[Any]) -> NDArray[Any]:
         degrees = np.degrees(np.arctan2(-ways[:, 0], -ways[:, 2])) - self._scene.character.heading
-        moves = np.rint(degrees * HEADINGS / 360).astype(np.int32) % HEADINGS
+        moves: NDArray[np.int32] = np.rint(degrees * HEADINGS / 360).astype(np.int32) % HEADINGS
         return np.where(np.hypot(ways[:, 0], ways[:, 2]) < self._stride, STILL, moves)
 
     def _safer_landing(self) -> NDArray[Any]:

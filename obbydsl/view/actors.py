@@ -93,7 +93,7 @@ class Outlines:
 
 
 def layers(mesh: Mesh, poses: "Poses | Placement", pixel: float = 1.0) -> list[Faces | Outlines]:
-    finishes = map(Finish, np.unique(mesh.finishes))
+    finishes = map(Finish, np.unique(mesh.finishes).tolist())
     made: list[Faces | Outlines] = [Faces(mesh[mesh.finishes == f], f, poses) for f in finishes]
     if mesh.outlined.any():
         made.append(Outlines(mesh[mesh.outlined], poses, pixel))

@@ -78,7 +78,7 @@ class _Model:
     def faces(self, mesh: Mesh) -> list[dict[str, Any]]:
         primitives = []
         mesh = mesh[np.flatnonzero(normals(mesh.quads).any(axis=1))]
-        for finish in map(Finish, np.unique(mesh.finishes)):
+        for finish in map(Finish, np.unique(mesh.finishes).tolist()):
             alike = mesh[mesh.finishes == finish]
             colors, more = alike.colors, {"NORMAL": np.repeat(normals(alike.quads), 6, axis=0)}
             if finish == Finish.LAVA:

@@ -42,7 +42,7 @@ def lava_tints(quads: Quads) -> NDArray[np.uint8]:
     return np.asarray(tints, dtype=np.uint8)
 
 
-def _distance_to_seam(x: Points, y: Points) -> Points:
+def _distance_to_seam(x: NDArray[np.floating], y: NDArray[np.floating]) -> Points:
     """How much nearer the nearest of some scattered points is than the next."""
     jitter = np.random.default_rng(0).uniform(0.05, 0.95, (2, CELLS, CELLS))
     distances = []

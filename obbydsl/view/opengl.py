@@ -1,7 +1,9 @@
 """Finds out what VTK can do here. It crashes where there is no OpenGL, so a child process tries."""
 
+import importlib
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 
 PROBE_SECONDS = 60
@@ -27,6 +29,14 @@ def _backend() -> str:
     except subprocess.TimeoutExpired:
         return ""
     return probe.stdout.strip() if probe.returncode == 0 else ""
+
+
+@cache
+def load_what_must_precede_opengl() -> None:
+    """Mesa makes its LLVM's symbols global, and Triton then crashes the process as it loads. Every
+    optimiser of a CUDA build of torch loads Triton."""
+    with suppress(ImportError):
+        importlib.import_module("triton")
 
 
 def has_opengl() -> bool:

@@ -16,6 +16,7 @@ from obbydsl.view.actors import Faces, Outlines, layers, overlay_actors
 from obbydsl.view.builder import avatar_mesh, avatar_pose, build_mesh, changing_parts, shadow_mesh
 from obbydsl.view.framing import Viewpoint
 from obbydsl.view.mesh import Placement, at_rest
+from obbydsl.view.opengl import load_what_must_precede_opengl
 from obbydsl.view.overlay import Overlay
 from obbydsl.view.solids import UP, Points
 
@@ -29,6 +30,7 @@ FILL_LIGHT = (1.0, 0.15, -0.25)
 
 class Stage:
     def __init__(self, size: tuple[int, int], *, on_screen: bool = False) -> None:
+        load_what_must_precede_opengl()
         with quietly():
             self.plotter: Any = pv.Plotter(
                 off_screen=not on_screen, window_size=list(size), lighting="none", notebook=False
@@ -84,7 +86,8 @@ class Stage:
     def _floor_under(self, feet: Points) -> Points | None:
         picker = vtkCellPicker()
         picker.SetTolerance(1e-6)
-        picker.Pick3DPoint(feet + UP * 0.5, feet - UP * SHADOW_REACH, self.renderer)
+        above, below = feet + UP * 0.5, feet - UP * SHADOW_REACH
+        picker.Pick3DPoint(above.tolist(), below.tolist(), self.renderer)
         return np.array(picker.GetPickPosition()) if picker.GetActor() else None
 
     def look(self, viewpoint: Viewpoint) -> None:

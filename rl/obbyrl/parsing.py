@@ -3,14 +3,12 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from obbydsl.diagnostics import did_you_mean
 from obbydsl.errors import SettingError, UsageError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 
@@ -43,7 +41,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"there is no {what} `{name}`; {help}"
 
 
-def validate(model: type[Model], values: Mapping[str, Any], what: str, where: str) -> Model:
+def validate[Model: BaseModel](
+    model: type[Model], values: Mapping[str, Any], what: str, where: str
+) -> Model:
     """Build a model, or raise an error that names the first wrong value and where it is from."""
     for name in values:
         if name not in model.model_fields:

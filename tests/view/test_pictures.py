@@ -120,3 +120,12 @@ def test_control_codes_in_a_caption_or_a_key_are_drawn_as_spaces():
             return renderer.frame(caption=text.replace("\n", " "))
 
     assert np.array_equal(picture("a\x00\x1b\t\nb"), picture("a    b"))
+
+
+def test_torch_can_make_an_optimiser_after_a_picture_is_drawn(opengl, tmp_path):
+    code = """
+import obbydsl, obbydsl.view, pathlib, torch
+obbydsl.view.save_picture(obbydsl.load_level("lava_field"), pathlib.Path("level.png"))
+torch.optim.Adam([torch.zeros(1)])
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0

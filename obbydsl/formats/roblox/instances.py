@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from obbydsl.errors import ObbyError
 from obbydsl.scene.base import Vec3
@@ -15,8 +15,6 @@ MAX_INSTANCES = 1_000_000
 MAX_DEPTH = 200
 MAX_NAME_LENGTH = 100
 """Roblox's own limit."""
-
-Kind = TypeVar("Kind")
 
 
 class Malformed(ObbyError):
@@ -65,7 +63,7 @@ class Instance:
         for instance in self.descendants():
             instance.parent = None
 
-    def get(self, name: str, default: Kind) -> Kind:
+    def get[Kind](self, name: str, default: Kind) -> Kind:
         """A property, unless it is absent or has another type than the default's."""
         value = self.properties.get(name)
         is_alike = isinstance(value, CFrame) == isinstance(default, CFrame)

@@ -4,15 +4,14 @@ Positions are relative to `Character.origin`, which follows the character in who
 float32 is as exact a million studs out as at the spawn. Times are in ticks.
 """
 
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import warp as wp
 
 from obbydsl.compile.layout import NONE, Level, Model
 
 if TYPE_CHECKING:
-    _T = TypeVar("_T")
-    Ref = Annotated[_T, "passed by reference"]
+    type Ref[T] = Annotated[T, "passed by reference"]
 else:
     Ref = wp.ref
 

@@ -54,7 +54,7 @@ class Rarity(Incentive):
     def __init__(self, follower: RouteFollower, weights_of_scenes: Mapping[int, float]) -> None:
         self._follower = follower
         self._weights = np.array(
-            [weights_of_scenes.get(each, 0.0) for each in follower.tree.scenes]
+            [weights_of_scenes.get(each, 0.0) for each in follower.tree.scenes.tolist()]
         )
         self._arrivals = np.zeros(len(follower.tree))
         self._forfeit = np.zeros(1)

@@ -1,6 +1,6 @@
 """A network's layer for the CPU, in tiles that LLVM keeps in vector registers."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import warp as wp
 
@@ -17,7 +17,7 @@ ROW_BITS = (1 << 24) - 1
 """Shows LLVM that no row is negative. Warp's wrapping of such an index stops it vectorising."""
 
 if TYPE_CHECKING:
-    Tile: TypeAlias = Any
+    Tile = Any
 else:
     Tile = wp.types.matrix((TILE_ROWS, TILE_COLUMNS), wp.float32)
 

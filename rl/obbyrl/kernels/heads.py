@@ -5,7 +5,7 @@ that know where each head lies are written out in full, which keeps a row in reg
 the heads are three times slower on a CPU.
 """
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import warp as wp
 
@@ -23,7 +23,7 @@ LEAST_EXPONENT = -40.0
 """Keeps gradients clear of denormal numbers, which are slow."""
 
 if TYPE_CHECKING:
-    Row: TypeAlias = Any
+    Row = Any
 else:
     Row = wp.types.vector(OUTPUTS, wp.float32)
 

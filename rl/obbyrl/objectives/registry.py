@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from obbydsl.errors import ObbyError, SettingError, UsageError
 from obbydsl.scene import ObjectiveChoice
@@ -15,8 +15,6 @@ from obbyrl.objectives.base import Objective
 from obbyrl.objectives.entropy import Bonus, Moments, NoObjective
 from obbyrl.objectives.paying import Disagreement, Routes
 from obbyrl.parsing import parse_assignments, unknown, validate
-
-Kind = TypeVar("Kind", bound=type[Objective])
 
 BUILT_IN: dict[str, type[Objective]] = {
     "none": NoObjective,
@@ -30,7 +28,7 @@ OBJECTIVES = dict(BUILT_IN)
 COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
 
 
-def register_objective(name: str) -> Callable[[Kind], Kind]:
+def register_objective[Kind: type[Objective]](name: str) -> Callable[[Kind], Kind]:
     """A class decorator that makes an objective selectable by `name`."""
 
     def register(kind: Kind) -> Kind:

@@ -33,7 +33,6 @@ from obbydsl.syntax.collection import collector_paused
 from obbyrl.curriculum import Guide
 from obbyrl.curriculum.guides import is_guided
 from obbyrl.levels import Family
-from obbyrl.parsing import Model
 from obbyrl.ppo.tasks import Task
 from obbyrl.runs.checkpoints import Checkpoints
 from obbyrl.runs.manifest import FORMAT, LevelRecord, Manifest, PolicyRecord
@@ -209,7 +208,7 @@ def _inherit(path: Path, copy: Path) -> None:
         shutil.copyfile(path, copy)
 
 
-def _read_lines(path: Path, model: type[Model]) -> tuple[Model, ...]:
+def _read_lines[Model: BaseModel](path: Path, model: type[Model]) -> tuple[Model, ...]:
     with _reading(path):
         return cast(tuple[Model, ...], _parse_lines(path.read_bytes(), model))
 
