@@ -1,6 +1,5 @@
-# Each target sets up .venv by itself. TORCH picks a build of torch, as in `make demo TORCH=torch==2.13.0`.
-PYTHON ?= python3
-TORCH ?= torch
+# Each target sets up .venv by itself.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint
@@ -21,9 +20,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet '$(TORCH)' --editable .
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.installed

@@ -1,6 +1,6 @@
 """Install obby outside the checkout, from a wheel and from a git URL, and time `obby demo`.
 
-python -m benchmarks.install [--torch REQUIREMENT]
+python -m benchmarks.install
 
 Both installs are of the last commit. Each demo starts with an empty kernel cache.
 """
@@ -32,16 +32,14 @@ def time_demo(obby: Path, folder: Path) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--torch", default="torch")
-    torch = parser.parse_args().torch
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         venv.create(folder / "env", with_pip=True)
         pip = [folder / "env/bin/pip", "--quiet"]
         run(*pip, "wheel", "--no-deps", "--wheel-dir", folder, GIT_URL)
         for name, source in (("wheel", next(folder.glob("*.whl"))), ("git URL", GIT_URL)):
-            run(*pip, "install", torch, source)
+            run(*pip, "install", source)
             seconds = time_demo(folder / "env/bin/obby", folder / name)
             print(f"From a {name}: `obby demo` took {seconds:.1f} s", flush=True)
             run(*pip, "uninstall", "--yes", "obby")

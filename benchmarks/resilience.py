@@ -107,7 +107,7 @@ def _moments(run: Path, step: float, in_a_write: bool) -> list[Callable[[], bool
 
 def fill_a_disk(
     run: Path, size: int, start: Callable[[Path], list[str]]
-) -> "subprocess.CompletedProcess[str]":
+) -> subprocess.CompletedProcess[str]:
     """Train on a disk of `size` bytes, and leave what is left in `run`."""
     with tempfile.TemporaryDirectory() as disk:
         script = ["sh", "-c", ON_A_SMALL_DISK, "sh", str(size), disk, str(run)]

@@ -15,15 +15,15 @@ import struct
 import tempfile
 import time
 from collections import Counter
+from compression import zstd
 from pathlib import Path
 
 import lz4.block
-import zstandard
 
 from benchmarks.processes import obby
 from obbydsl import ObbyError, parse_level
 from obbydsl.formats.importing import import_level
-from obbydsl.formats.roblox.read_binary import MAGIC
+from obbydsl.formats.roblox.read_binary import MAGIC, ZSTD_MAGIC
 from tests.roblox_samples import chunk
 
 
@@ -54,8 +54,8 @@ def uncompressed(data: bytes) -> bytes:
         name, packed, length = struct.unpack_from("<4sII", data, place)
         body = data[place + 16 : place + 16 + (packed or length)]
         place += 16 + len(body)
-        if packed and body.startswith(zstandard.FRAME_HEADER):
-            body = zstandard.decompress(body, length)
+        if packed and body.startswith(ZSTD_MAGIC):
+            body = zstd.decompress(body)
         elif packed:
             body = lz4.block.decompress(body, uncompressed_size=length)
         pieces.append(chunk(name, body))

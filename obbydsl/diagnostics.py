@@ -65,7 +65,7 @@ class Span(NamedTuple):
     def position(self) -> tuple[int, int]:
         return self.file.position(self.start)
 
-    def to(self, last: "Span") -> "Span":
+    def to(self, last: Span) -> Span:
         return Span(self.file, self.start, last.end)
 
     def __str__(self) -> str:

@@ -69,7 +69,7 @@ def _write_cuda(features: int, folder: Path, arch: int) -> list[Path]:
     return targets
 
 
-def _summary(compiled: "CompiledLevels") -> dict[str, Any]:
+def _summary(compiled: CompiledLevels) -> dict[str, Any]:
     from obbydsl.compile import feature_names
 
     scene = compiled.scenes[0]

@@ -41,7 +41,7 @@ def demo(
     _draw_paths(run, device)
 
 
-def _open_demo(folder: Path) -> "Run":
+def _open_demo(folder: Path) -> Run:
     from obbyrl import Run
 
     run = Run.open(folder)
@@ -53,7 +53,7 @@ def _open_demo(folder: Path) -> "Run":
     return run
 
 
-def _draw_paths(run: "Run", device: str) -> None:
+def _draw_paths(run: Run, device: str) -> None:
     import obbyrl
     from obbydsl.view import Overlay, save_picture
 

@@ -81,7 +81,7 @@ def eval_(
         print_table(evaluations, with_policies=bool(levels))
 
 
-def print_table(evaluations: "Sequence[Evaluation]", with_policies: bool = False) -> None:
+def print_table(evaluations: Sequence[Evaluation], with_policies: bool = False) -> None:
     from rich.console import Console
     from rich.table import Table
 

@@ -17,8 +17,8 @@ OVERLAY_EPISODES = 100
 
 
 def solver_overlay(
-    routes: int, reach: bool, seconds: float, scene: "Scene", cancelled: Callable[[], bool]
-) -> "Overlay":
+    routes: int, reach: bool, seconds: float, scene: Scene, cancelled: Callable[[], bool]
+) -> Overlay:
     from obbydsl.solve import solve
     from obbydsl.view import Overlay
     from obbydsl.view.overlay import SPOT_COLOR
@@ -40,7 +40,7 @@ def solver_overlay(
     return replace(overlay, legend=(*overlay.legend, *notes))
 
 
-def run_overlay(folder: Path, scene: "Scene", _cancelled: Callable[[], bool]) -> "Overlay":
+def run_overlay(folder: Path, scene: Scene, _cancelled: Callable[[], bool]) -> Overlay:
     """The paths of a run's agent in a level, which it need not have been trained on."""
     from obbydsl.view import Overlay
     from obbyrl import evaluate
@@ -53,7 +53,7 @@ def run_overlay(folder: Path, scene: "Scene", _cancelled: Callable[[], bool]) ->
 
 def run_recording(
     folder: Path, name: str | None, episodes: int, variant: int | None, route: str | None
-) -> "Recording":
+) -> Recording:
     """Fresh episodes of a run's agent in its level of some name, or in its only one."""
     from obbydsl.recording import Recording, Take
     from obbyrl import evaluate
@@ -70,7 +70,7 @@ def run_recording(
     return Recording(scene=scene, takes=tuple(takes))
 
 
-def _pick(evaluations: "list[Evaluation]", name: str | None, folder: Path) -> "Evaluation":
+def _pick(evaluations: list[Evaluation], name: str | None, folder: Path) -> Evaluation:
     """A run may hold a policy for each of its levels."""
     if name is None and len(evaluations) == 1:
         return evaluations[0]
@@ -88,5 +88,5 @@ def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _label(episode: "Episode") -> str:
+def _label(episode: Episode) -> str:
     return episode.outcome.name.lower().replace("_", " ")

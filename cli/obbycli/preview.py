@@ -25,7 +25,7 @@ TILE_SIZE = (480, 300)
 @dataclass(frozen=True)
 class _Look:
     size: str | None
-    angles: "Angles | None"
+    angles: Angles | None
     flat: bool
     seconds: float | None
     fps: int
@@ -97,7 +97,7 @@ def _open_window(
     path: Path,
     params: dict[str, object],
     variant: int,
-    annotate: "Annotate | None",
+    annotate: Annotate | None,
     look: _Look,
 ) -> None:
     from obbydsl.view.watching import WatchedLevel
@@ -113,7 +113,7 @@ def _open_window(
     Preview(level, size, annotate, look.angles, partial(print, flush=True)).run()
 
 
-def _write_sheet(scenes: "list[Scene]", out: Path, look: _Look) -> str:
+def _write_sheet(scenes: list[Scene], out: Path, look: _Look) -> str:
     from obbydsl.view import save_contact_sheet
     from obbydsl.view.pictures import PICTURE_SUFFIXES
 
@@ -123,7 +123,7 @@ def _write_sheet(scenes: "list[Scene]", out: Path, look: _Look) -> str:
     return save_contact_sheet(scenes, out, size=size, angles=look.angles, flat=look.flat)
 
 
-def _write(scene: "Scene", annotate: "Annotate | None", out: Path, look: _Look) -> str:
+def _write(scene: Scene, annotate: Annotate | None, out: Path, look: _Look) -> str:
     from obbydsl.view import Overlay
 
     overlay = annotate(scene, bool) if annotate else Overlay()
@@ -144,7 +144,7 @@ def _write(scene: "Scene", annotate: "Annotate | None", out: Path, look: _Look) 
     return "3d"
 
 
-def _write_picture(scene: "Scene", overlay: "Overlay", out: Path, look: _Look) -> str:
+def _write_picture(scene: Scene, overlay: Overlay, out: Path, look: _Look) -> str:
     from obbydsl.view import save_picture
 
     size = viewing.parse_size(look.size, viewing.PICTURE_SIZE)
@@ -158,7 +158,7 @@ def _write_picture(scene: "Scene", overlay: "Overlay", out: Path, look: _Look) -
     )
 
 
-def _write_movie(scene: "Scene", overlay: "Overlay", out: Path, look: _Look) -> str:
+def _write_movie(scene: Scene, overlay: Overlay, out: Path, look: _Look) -> str:
     from obbydsl.sim import Timeline
     from obbydsl.view import Renderer
     from obbydsl.view.movies import cycle_seconds, save_movie

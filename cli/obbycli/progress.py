@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LINES = 10.0
 
 
-def describe(progress: "Progress") -> str:
+def describe(progress: Progress) -> str:
     if progress.updates is not None:
         return _describe_world_model(progress)
     speed = progress.steps / progress.seconds if progress.seconds else 0.0
@@ -28,7 +28,7 @@ def describe(progress: "Progress") -> str:
     )
 
 
-def _describe_world_model(progress: "Progress") -> str:
+def _describe_world_model(progress: Progress) -> str:
     words = [
         f"{progress.steps:,} steps and {progress.updates:,} updates in {progress.seconds:.1f} s"
     ]
@@ -72,7 +72,7 @@ class TrainingDisplay:
         if self._console.is_terminal:
             self._bars.stop()
 
-    def show(self, progress: "Progress") -> None:
+    def show(self, progress: Progress) -> None:
         if progress.policy != self._policy:
             self._policy, self._printed_at = progress.policy, progress.seconds
             self._bars.reset(self._bar, total=progress.total, description=progress.policy)

@@ -71,7 +71,7 @@ def replay(
 
 def _recording(
     source: Path, level: str | None, episodes: int | None, variant: int | None, route: str | None
-) -> "Recording":
+) -> Recording:
     from obbydsl.lookup import bundled_suites, exists
     from obbydsl.recording import Recording
 
@@ -90,7 +90,7 @@ def _recording(
     return recording
 
 
-def _only(recording: "Recording", take: int | None) -> "Recording":
+def _only(recording: Recording, take: int | None) -> Recording:
     if take is None:
         return recording
     if take > len(recording.takes):
@@ -98,7 +98,7 @@ def _only(recording: "Recording", take: int | None) -> "Recording":
     return recording.model_copy(update={"takes": recording.takes[take - 1 : take]})
 
 
-def _played(recording: "Recording") -> "Replay":
+def _played(recording: Recording) -> Replay:
     from obbydsl.view.replaying import Replay
 
     played = Replay(recording)
@@ -109,10 +109,10 @@ def _played(recording: "Recording") -> "Replay":
 
 
 def _write(
-    played: "Replay",
+    played: Replay,
     out: Path,
     size: str | None,
-    angles: "Angles | None",
+    angles: Angles | None,
     follow: bool,
     flat: bool,
     fps: int,

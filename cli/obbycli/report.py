@@ -79,7 +79,7 @@ def print_location(page: Path) -> None:
     print(f"The report is {page}, and its figures are also in {files_folder(page)}")
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: Table) -> None:
     """Without its intervals. A mean that only some seeds have says so."""
     import rich.console
     import rich.table
@@ -101,7 +101,7 @@ def _page(out: Path) -> Path:
     return out
 
 
-def _print_results(study: "Study") -> None:
+def _print_results(study: Study) -> None:
     from obbyrl.report import Table, measures_table
     from obbyrl.report.measures import RESULTS
 

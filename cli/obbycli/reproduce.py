@@ -139,9 +139,9 @@ def _overrides(seeds: str | None, steps: str | None) -> dict[str, Any]:
 
 def _conclude(
     out: Path,
-    results: Sequence["Result"],
+    results: Sequence[Result],
     numbers: dict[str, Any],
-    tables: Sequence["Table"],
+    tables: Sequence[Table],
     as_json: bool,
 ) -> None:
     """Save a study's numbers beside its page, and print them or its tables."""

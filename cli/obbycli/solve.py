@@ -105,7 +105,7 @@ def solve(
     raise typer.Exit(0 if answer.solved else 1)
 
 
-def _parts_called(name: str, scene: "Scene") -> list[str]:
+def _parts_called(name: str, scene: Scene) -> list[str]:
     """A part, or those of a named obstacle, group or loop. A `*` stands for any text."""
     names, pattern = scene.part_numbers(), glob.escape(name).replace("[*]", "*")
     members = [each for each in names if fnmatchcase(f"{each}.", f"{pattern}[.[]*")]
@@ -114,7 +114,7 @@ def _parts_called(name: str, scene: "Scene") -> list[str]:
 
 def _constraints(
     avoid: list[str], via: list[str], jumps: int | None, within: float | None, unconstrained: bool
-) -> "Constraints | None":
+) -> Constraints | None:
     from pydantic import ValidationError
 
     from obbydsl.elaborate.given import in_plain_words
@@ -133,7 +133,7 @@ def _constraints(
     return given
 
 
-def _save(scene: "Scene", answer: "Answer", path: Path) -> None:
+def _save(scene: Scene, answer: Answer, path: Path) -> None:
     from obbydsl.recording import Recording, Take
 
     routes = enumerate(answer.routes, 1)

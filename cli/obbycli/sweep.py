@@ -116,7 +116,7 @@ def _assignment(name: str, text: str) -> str:
     return f"{name}={text}"
 
 
-def _overridden(grid: "Grid", settings: list[str], params: list[str] | None) -> "Grid":
+def _overridden(grid: Grid, settings: list[str], params: list[str] | None) -> Grid:
     from obbyrl.parsing import parse_value
     from obbyrl.sweep.grid import parse_numbers
 
@@ -145,7 +145,7 @@ def _axes(assignments: Iterable[str], option: str) -> dict[str, list[str]]:
     return axes
 
 
-def _conclude(results: Sequence["Result"], out: Path, as_json: bool) -> None:
+def _conclude(results: Sequence[Result], out: Path, as_json: bool) -> None:
     failures = [result.status == "failed" for result in results]
     if as_json:
         print(json.dumps({"runs": list(map(asdict, results))}, indent=2, default=str))

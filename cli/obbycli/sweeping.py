@@ -43,12 +43,12 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only list the run
 
 
 def train_trials(
-    trials: Sequence["Trial"],
+    trials: Sequence[Trial],
     out: Path,
-    resources: "Resources",
+    resources: Resources,
     ray: str | None = None,
     plugins: Sequence[Path] = (),
-) -> list["Result"]:
+) -> list[Result]:
     """Finish the trials, whose folders are in `out`. Ctrl-C saves them and ends the command."""
     from obbycli.sweep_display import SweepDisplay
     from obbyrl.runs.folder import locked_folder
@@ -66,7 +66,7 @@ def train_trials(
 
 
 def print_plan(
-    trials: Sequence["Trial"], resources: "Resources", ray: str | None, as_json: bool
+    trials: Sequence[Trial], resources: Resources, ray: str | None, as_json: bool
 ) -> None:
     """It refuses what the sweep itself would, as far as that shows without asking a cluster."""
     from obbyrl.hardware import learner_device
@@ -82,7 +82,7 @@ def print_plan(
     print(json.dumps({"runs": runs}, indent=2) if as_json else "\n".join(lines))
 
 
-def tally(results: Sequence["Result"]) -> str:
+def tally(results: Sequence[Result]) -> str:
     statuses: list[str] = [result.status for result in results]
     trained, skipped, failed = map(statuses.count, ("trained", "skipped", "failed"))
     return f"{trained} trained, {skipped} already finished, {failed} failed."

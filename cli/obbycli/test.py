@@ -90,7 +90,7 @@ def _results(
 
 
 def _test_variant(
-    level: "Level", params: Mapping[str, object], variant: int, options: dict[str, Any]
+    level: Level, params: Mapping[str, object], variant: int, options: dict[str, Any]
 ) -> Iterator[Result]:
     from obbydsl.scene import Expectation
     from obbydsl.solve.expectations import check, in_words

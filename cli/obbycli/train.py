@@ -109,13 +109,13 @@ def train(
     print_next_step(run)
 
 
-def print_next_step(run: "Run") -> None:
+def print_next_step(run: Run) -> None:
     from obbyrl.runs.folder import as_argument
 
     print(f"The run is in {run.folder}. Measure it with: obby eval {as_argument(run.folder)}")
 
 
-def train_with_display(run: "Run", command: str = "train", **options: Any) -> None:
+def train_with_display(run: Run, command: str = "train", **options: Any) -> None:
     """If it is stopped, it says how to go on with `command`."""
     import obbyrl
     from obbycli.progress import TrainingDisplay

@@ -42,7 +42,7 @@ def parse_size(text: str | None, default: tuple[int, int]) -> tuple[int, int]:
     return size
 
 
-def parse_camera(text: str | None) -> "Angles | None":
+def parse_camera(text: str | None) -> Angles | None:
     from obbydsl.view import Angles
 
     if text is None:

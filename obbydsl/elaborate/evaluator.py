@@ -156,7 +156,7 @@ class Evaluator:
         draw = [partial(self._draw, call.span)] if function.random else []
         try:
             result = function.run(*draw, *arguments)
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             shown = ", ".join(map(show, arguments))
             raise Unfit(f"`{function.name}({shown})` has no value") from None
         self._topic = outer

@@ -40,7 +40,7 @@ class Form:
     name: str
     doc: str
     properties: Mapping[str, Property]
-    blocks: Mapping[str, "Form"] = field(default_factory=dict)
+    blocks: Mapping[str, Form] = field(default_factory=dict)
     model: type[BaseModel] | None = None
     """The record of the IR that it describes."""
 

@@ -37,7 +37,7 @@ class Given:
         self.spans: dict[str, Span] = {}
         self.blocks: list[Given] = []
 
-    def read(self, entries: Iterable[tree.Entry] | None = None) -> "Given":
+    def read(self, entries: Iterable[tree.Entry] | None = None) -> Given:
         """Take in the block's entries. If any has an error, all are reported before this raises."""
         report = self.runner.report
         errors = report.errors

@@ -87,7 +87,7 @@ class Interpreter:
             made = self._make(entry, scope)
             if self.runner.report.errors > errors:
                 raise AlreadyReported
-        except (Fault, AlreadyReported):
+        except Fault, AlreadyReported:
             scope.namespace.broken.add(scope.namespace.outline.names[entry])
             raise
         scope.register(entry, made)

@@ -23,7 +23,7 @@ def override(name: str, given: object, default: object, variant: int) -> object:
         value = (
             _evaluate(given, name, variant) if isinstance(given, str) else _from_python(given, 0)
         )
-    except (Fault, Unfit, OverflowError, TypeError):
+    except Fault, Unfit, OverflowError, TypeError:
         value = None
     if isinstance(value, List) and isinstance(default, tuple) and len(value) == 3:
         value = tuple(value) if all(isinstance(item, float) for item in value) else None

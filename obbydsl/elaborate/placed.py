@@ -54,7 +54,7 @@ class Assembly(Placed):
 
     name: str
     parts: list[Draft]
-    members: "dict[str, Placed | Family]"
+    members: dict[str, Placed | Family]
     ambiguous: frozenset[str]
     """Kinds that it has several unnamed blocks of."""
 
@@ -64,4 +64,4 @@ class Family:
     """What one block made on each turn of a loop, by the turn's number."""
 
     loop: tree.For
-    members: "dict[int, Placed | Family]" = field(default_factory=dict)
+    members: dict[int, Placed | Family] = field(default_factory=dict)

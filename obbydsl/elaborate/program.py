@@ -14,7 +14,7 @@ class Library(Protocol):
     def names(self) -> list[str]:
         """The names of its obstacles."""
 
-    def program(self, obstacle: str) -> "Program | None":
+    def program(self, obstacle: str) -> Program | None:
         """The file that defines an obstacle."""
 
 

@@ -83,13 +83,13 @@ class Definition:
     """An obstacle, with the scope that it was written in."""
 
     obstacle: tree.Obstacle
-    scope: "Scope"
+    scope: Scope
     form: Form
 
 
 @dataclass(slots=True, eq=False)
 class Scope:
-    parent: "Scope | None"
+    parent: Scope | None
     namespace: Namespace
     turns: tuple[tuple[tree.For, int], ...] = ()
     """The loops around it within its namespace, and the turn that each is on."""
@@ -100,14 +100,14 @@ class Scope:
     defined_at: dict[str, Span] = field(default_factory=dict)
     obstacles: dict[str, Definition] = field(default_factory=dict)
 
-    def inner(self) -> "Scope":
+    def inner(self) -> Scope:
         return Scope(self, self.namespace, self.turns, self.suffix, self.calls)
 
-    def turn(self, loop: tree.For, number: int, value: object) -> "Scope":
+    def turn(self, loop: tree.For, number: int, value: object) -> Scope:
         turns, suffix = (*self.turns, (loop, number)), f"{self.suffix}[{number}]"
         return Scope(self, self.namespace, turns, suffix, self.calls, {loop.variable.text: value})
 
-    def outward(self) -> Iterator["Scope"]:
+    def outward(self) -> Iterator[Scope]:
         scope: Scope | None = self
         while scope:
             yield scope

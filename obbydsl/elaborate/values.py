@@ -50,7 +50,7 @@ class Unbuilt:
     steps: tuple[Callable[[object], object], ...] = ()
     """The members and indices to take once it is there."""
 
-    def then(self, step: Callable[[object], object]) -> "Unbuilt":
+    def then(self, step: Callable[[object], object]) -> Unbuilt:
         if len(self.steps) >= MAX_NESTING:
             raise self.fault
         return Unbuilt(self.fault, self.find, (*self.steps, step))

@@ -32,7 +32,7 @@ _ROLES = ("spawn", "goal", "lava", "crate", "gate", "checkpoint", "button", "doo
 @dataclass(frozen=True)
 class _Block:
     head: str
-    entries: tuple["str | _Block", ...] = ()
+    entries: tuple[str | _Block, ...] = ()
 
     def __str__(self) -> str:
         inside = ", ".join(map(str, self.entries))

@@ -38,7 +38,7 @@ class Searcher:
         self._keeper: asyncio.Task[None] | None = None
         self._asked = 0
 
-    async def failures(self, scene_json: str) -> AsyncGenerator[Failure, None]:
+    async def failures(self, scene_json: str) -> AsyncGenerator[Failure]:
         """Each failure as it is found. Leaving early stops the search."""
         async with self._turn:
             process = await self._running()

@@ -22,7 +22,7 @@ class Gate:
     zone: Part
     """What must be touched: the gate, widened where one could only leap around it."""
 
-    def is_abreast_of(self, other: "Gate") -> bool:
+    def is_abreast_of(self, other: Gate) -> bool:
         """Whether the two stand side by side across the course, so that a route takes only one."""
         size = self.part.size
         thinnest = 0 if size[0] < size[2] else 2

@@ -30,7 +30,7 @@ class Spot:
 class Network:
     """A route is a path through `graph` from `start` to `finish` that visits no node twice."""
 
-    graph: "nx.DiGraph[int]"
+    graph: nx.DiGraph[int]
     """Nodes count from 0. An edge has a `name` for the choice, and a `length` of what it enters."""
     start: int
     finish: int
@@ -119,7 +119,7 @@ def _merge(links: Links, spawn: int) -> tuple[dict[int, int], list[set[int]]]:
 
 def _named_graph(
     links: Links, nodes: dict[int, int], places: Sequence[Place], branches: Sequence[set[int]]
-) -> "nx.DiGraph[int]":
+) -> nx.DiGraph[int]:
     names = {nodes[min(branch)]: _branch_name(places, branch) for branch in branches}
     lengths: defaultdict[int, float] = defaultdict(float)
     for index, node in nodes.items():

@@ -101,7 +101,7 @@ class RouteTracker:
         used = self.table.moves[:known]
         moves = used.numpy()  # On the CPU, this is the table itself.
         states, symbols = np.divmod(np.flatnonzero(moves == mark), moves.shape[1])
-        filled = list(map(self._move, states.tolist(), symbols.tolist()))
+        filled = list(map(self._move, states.tolist(), symbols.tolist(), strict=True))
         moves[states, symbols] = filled
         if filled and used.device.is_cuda:
             used.assign(moves)

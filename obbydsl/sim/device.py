@@ -53,6 +53,4 @@ def resolve_device(name: Any = "auto") -> Any:
 
 def usable_cores() -> int:
     """How many cores this process may run on."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1

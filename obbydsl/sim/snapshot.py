@@ -26,13 +26,13 @@ class Snapshot:
     def __len__(self) -> int:
         return len(self.characters)
 
-    def __getitem__(self, worlds: Any) -> "Snapshot":
+    def __getitem__(self, worlds: Any) -> Snapshot:
         """Pick worlds by an index, a slice, a mask or a list."""
         picked = np.atleast_1d(np.arange(len(self))[worlds])
         return Snapshot(self.characters[picked], self.memory[picked], self.fingerprint)
 
     @staticmethod
-    def join(snapshots: Sequence["Snapshot"]) -> "Snapshot":
+    def join(snapshots: Sequence[Snapshot]) -> Snapshot:
         """One snapshot of all the worlds of several, in order."""
         fingerprints = {snapshot.fingerprint for snapshot in snapshots}
         if len(fingerprints) != 1:

@@ -47,7 +47,7 @@ class Budget:
     steps: float
 
     @staticmethod
-    def of(seconds: float | None, steps: int | None) -> "Budget":
+    def of(seconds: float | None, steps: int | None) -> Budget:
         if seconds is None:
             seconds = DEFAULT_SECONDS if steps is None else math.inf
         if not seconds > 0 or (steps is not None and steps < 1):

@@ -45,7 +45,7 @@ def answer_json(scene: Scene, answer: Answer) -> dict[str, object]:
     if answer.solved:
         judge = Judge(scene)
         ratings = list(map(judge.rate, answer.routes))
-        routes = list(map(_route_json, answer.routes, ratings))
+        routes = list(map(_route_json, answer.routes, ratings, strict=True))
         difficulty = _difficulty_json(judge.gentlest(answer, ratings[0]))
     return {
         "solved": answer.solved,

@@ -33,7 +33,7 @@ class Route:
     """(steps, 4)"""
     states: Snapshot
     """The world at the spawn, and after each action. It fits any simulator of the scene."""
-    label: "RouteLabel | None" = None
+    label: RouteLabel | None = None
     """Which way it goes, if it is one of the distinct routes from `enumeration.find_routes`."""
 
     @property

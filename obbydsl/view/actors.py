@@ -40,7 +40,7 @@ def colored_actor(data: pv.PolyData, colors: NDArray[np.uint8], lit: bool = Fals
 class Faces:
     """Quads of one finish."""
 
-    def __init__(self, mesh: Mesh, finish: Finish, poses: "Poses | Placement") -> None:
+    def __init__(self, mesh: Mesh, finish: Finish, poses: Poses | Placement) -> None:
         self.mesh = mesh
         corners = np.arange(4 * len(mesh)).reshape(-1, 4)
         triangles: Any = corners[:, TRIANGLE_CORNERS].reshape(-1, 3)
@@ -57,13 +57,13 @@ class Faces:
             texture.interpolate = texture.mipmap = True
             self.actor.texture = texture
 
-    def place(self, poses: "Poses | Placement") -> None:
+    def place(self, poses: Poses | Placement) -> None:
         self.data.points = self._points(poses)
 
     def owner(self, triangle: int) -> int:
         return int(self.mesh.owners[triangle // 2])
 
-    def _points(self, poses: "Poses | Placement") -> NDArray[np.float32]:
+    def _points(self, poses: Poses | Placement) -> NDArray[np.float32]:
         placed = self.mesh.placed(poses)
         gone = placed.finishes == Finish.WIRE
         placed.quads[gone] = placed.quads[gone, :1]
@@ -73,7 +73,7 @@ class Faces:
 class Outlines:
     """The edges of quads."""
 
-    def __init__(self, mesh: Mesh, poses: "Poses | Placement", pixel: float) -> None:
+    def __init__(self, mesh: Mesh, poses: Poses | Placement, pixel: float) -> None:
         self.mesh = mesh
         corners = np.arange(4 * len(mesh)).reshape(-1, 4)
         edges = corners[:, [0, 1, 1, 2, 2, 3, 3, 0]].reshape(-1, 2)
@@ -85,14 +85,14 @@ class Outlines:
         self.actor = colored_actor(self.data, mesh.outline_colors)
         self.actor.prop.line_width = max(1.0, pixel)
 
-    def place(self, poses: "Poses | Placement") -> None:
+    def place(self, poses: Poses | Placement) -> None:
         self.data.points = self._points(poses)
 
-    def _points(self, poses: "Poses | Placement") -> NDArray[np.float32]:
+    def _points(self, poses: Poses | Placement) -> NDArray[np.float32]:
         return self.mesh.placed(poses).quads.reshape(-1, 3).astype(np.float32)
 
 
-def layers(mesh: Mesh, poses: "Poses | Placement", pixel: float = 1.0) -> list[Faces | Outlines]:
+def layers(mesh: Mesh, poses: Poses | Placement, pixel: float = 1.0) -> list[Faces | Outlines]:
     finishes = map(Finish, np.unique(mesh.finishes).tolist())
     made: list[Faces | Outlines] = [Faces(mesh[mesh.finishes == f], f, poses) for f in finishes]
     if mesh.outlined.any():

@@ -68,7 +68,7 @@ class Mesh:
     """Places in `scene.parts`, or WORLD."""
 
     @staticmethod
-    def of(owned: Sequence[tuple[int, Piece]]) -> "Mesh":
+    def of(owned: Sequence[tuple[int, Piece]]) -> Mesh:
         counts = [len(piece.quads) for _, piece in owned]
         colors = np.empty((len(owned), 4, 4))
         for row, (_, piece) in zip(colors, owned, strict=True):
@@ -84,7 +84,7 @@ class Mesh:
     def __len__(self) -> int:
         return len(self.quads)
 
-    def __getitem__(self, rows: NDArray[Any]) -> "Mesh":
+    def __getitem__(self, rows: NDArray[Any]) -> Mesh:
         return Mesh(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
@@ -96,7 +96,7 @@ class Mesh:
         colors[..., 3] = 255
         return colors
 
-    def placed(self, poses: "Poses | Placement") -> "Mesh":
+    def placed(self, poses: Poses | Placement) -> Mesh:
         """The same quads in the world's frame. Of a part that is gone, only the outline stays."""
         owned = self.owners != WORLD
         moved = self.quads @ poses.rotations[self.owners].transpose(0, 2, 1)

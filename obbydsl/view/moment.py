@@ -20,7 +20,7 @@ class Moment(NamedTuple):
     feet: Points
     heading: float
 
-    def towards(self, later: "Moment", share: float, longest_step: float) -> "Moment":
+    def towards(self, later: Moment, share: float, longest_step: float) -> Moment:
         """Part of the way to a later moment. What goes farther than `longest_step` has leapt."""
 
         def between(start: Points, end: Points, gap: Points) -> Points:
@@ -41,7 +41,7 @@ class Moment(NamedTuple):
         return Moment(poses, feet, self.heading + turn * share)
 
 
-def sight(simulator: "Simulator", world: int = 0) -> Moment:
+def sight(simulator: Simulator, world: int = 0) -> Moment:
     """One world of a simulator, as it is now."""
     character = simulator.save([world]).characters[0]
     settings = simulator.scenes[character["level"]].character

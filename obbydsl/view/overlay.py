@@ -42,7 +42,7 @@ class Overlay:
     """Single places, such as those that can be reached."""
 
     @classmethod
-    def of(cls, paths: "Paths", colors: Sequence[Any] | None = None) -> "Overlay":
+    def of(cls, paths: Paths, colors: Sequence[Any] | None = None) -> Overlay:
         """All in one colour, or each in its own, given in any form that Matplotlib takes."""
         if isinstance(paths, Overlay):
             return paths

@@ -30,7 +30,7 @@ def save_picture(
     paths: Paths = (),
     size: Size = (1600, 900),
     angles: Angles | None = None,
-    poses: "Poses | None" = None,
+    poses: Poses | None = None,
     flat: bool = False,
 ) -> Kind:
     """Write a PNG or JPEG of a level, at rest unless `poses` are given. Tell which kind it is."""
@@ -73,6 +73,6 @@ def save_contact_sheet(
     return renderer.kind
 
 
-def _write(image: "Image", path: Path) -> None:
+def _write(image: Image, path: Path) -> None:
     with replacing(path) as scratch:
         image.save(scratch, compress_level=3, quality=92)

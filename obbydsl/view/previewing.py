@@ -93,7 +93,7 @@ class Preview:
                 self._annotate, scene, lambda: self._scene is not scene
             )
 
-    def _show_overlay(self, finished: "Future[Overlay]") -> None:
+    def _show_overlay(self, finished: Future[Overlay]) -> None:
         self._overlay = None
         try:
             overlay = finished.result()
@@ -131,7 +131,7 @@ class Preview:
         self.window.write("top right", text, code=True)
 
 
-def _timeline(scene: Scene) -> "Timeline":
+def _timeline(scene: Scene) -> Timeline:
     from obbydsl.sim import Timeline
 
     timeline = Timeline(scene)

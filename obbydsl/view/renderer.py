@@ -70,7 +70,7 @@ class Renderer:
 
     def frame(
         self,
-        poses: "Poses | Placement | None" = None,
+        poses: Poses | Placement | None = None,
         feet: ArrayLike | None = None,
         heading: float = 0.0,
         *,
@@ -94,7 +94,7 @@ class Renderer:
         self.close()
 
     def _draw(
-        self, poses: "Poses | Placement | None", feet: ArrayLike | None, heading: float
+        self, poses: Poses | Placement | None, feet: ArrayLike | None, heading: float
     ) -> NDArray[np.uint8]:
         from PIL import Image
 

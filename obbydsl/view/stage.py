@@ -70,7 +70,7 @@ class Stage:
         for actor in self.actors:
             self.renderer.AddActor(actor)
 
-    def place_parts(self, poses: "Poses | Placement | None") -> None:
+    def place_parts(self, poses: Poses | Placement | None) -> None:
         for layer in self._changing:
             layer.place(poses or self._rest)
 

@@ -23,7 +23,7 @@ DOTS_PER_INCH = 100
 X_THEN_Z, Z_THEN_X = [0, 2], [2, 0]
 
 
-def draw_map(axes: "Axes", scene: Scene, *, paths: Paths = (), legend: bool = True) -> None:
+def draw_map(axes: Axes, scene: Scene, *, paths: Paths = (), legend: bool = True) -> None:
     """Draw a level at rest. The axes' coordinates are X and Z in studs, with -Z up the page."""
     overlay = Overlay.of(paths)
     _Map(axes, scene, overlay, X_THEN_Z)
@@ -49,7 +49,7 @@ class MapCanvas:
         self._map = _Map(axes, scene, overlay, plane, size[0] / size[1])
 
     def image(
-        self, poses: "Poses | Placement | None", feet: ArrayLike | None, heading: float
+        self, poses: Poses | Placement | None, feet: ArrayLike | None, heading: float
     ) -> NDArray[np.uint8]:
         self._map.place(poses, feet, heading)
         self._canvas.draw()
@@ -58,7 +58,7 @@ class MapCanvas:
 
 class _Map:
     def __init__(
-        self, axes: "Axes", scene: Scene, overlay: Overlay, plane: list[int], aspect: float = 0
+        self, axes: Axes, scene: Scene, overlay: Overlay, plane: list[int], aspect: float = 0
     ) -> None:
         from matplotlib.collections import LineCollection, PolyCollection
 
@@ -81,7 +81,7 @@ class _Map:
         self.place(None, None, 0.0)
 
     def place(
-        self, poses: "Poses | Placement | None", feet: ArrayLike | None, heading: float
+        self, poses: Poses | Placement | None, feet: ArrayLike | None, heading: float
     ) -> None:
         self._fill(self._parts, self._mesh.placed(poses or self._rest))
         self._fill(self._figure, self._avatar.placed(avatar_pose(feet, heading)))
@@ -101,7 +101,7 @@ class _Map:
         polygons.set(facecolor=faces, edgecolor=edges, linewidth=widths)
 
 
-def _frame(axes: "Axes", points: NDArray[Any], plane: list[int], aspect: float) -> None:
+def _frame(axes: Axes, points: NDArray[Any], plane: list[int], aspect: float) -> None:
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     half = np.ptp(points, axis=0) / 2 + MARGIN * np.ptp(points, axis=0).max()
     if aspect:
@@ -112,7 +112,7 @@ def _frame(axes: "Axes", points: NDArray[Any], plane: list[int], aspect: float) 
     axes.set_aspect("equal")
 
 
-def _add_key(axes: "Axes", overlay: Overlay) -> None:
+def _add_key(axes: Axes, overlay: Overlay) -> None:
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
     from matplotlib.lines import Line2D

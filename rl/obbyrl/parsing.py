@@ -20,7 +20,7 @@ def parse_value(text: str) -> Any:
         return round(float(count[1]) * MULTIPLIERS[count[2]])
     try:
         return tomllib.loads(f"value = {text.replace('(', '[').replace(')', ']')}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 

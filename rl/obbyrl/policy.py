@@ -45,7 +45,7 @@ class Policy(Weights):
         """(rows, 16) outputs for rows of an observation and then its route's code."""
         return self.network(self.normaliser(inputs).to(self.dtype))
 
-    def begin(self, simulator: Simulator, seed: int) -> "Act":
+    def begin(self, simulator: Simulator, seed: int) -> Act:
         """It has no memory, so as an `Actor` it needs no start."""
         return lambda observations, _: self(observations)
 

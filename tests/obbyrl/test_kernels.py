@@ -126,7 +126,7 @@ def test_the_fused_loss_and_its_gradient_match_plain_torch(device, kl_weight):
     ratio = (after - before).exp()
     assert 50 < ((ratio - 1).abs() > 0.2).sum() < 350
     loss = -torch.min(ratio * advantages, ratio.clamp(0.8, 1.2) * advantages)
-    loss += kl_weight * sum(map(kl_divergence, heads(old), heads(new)))
+    loss += kl_weight * sum(map(kl_divergence, heads(old), heads(new), strict=True))
     loss += 0.25 * (new[:, 15] - returns) ** 2
     plain = [after.float(), sum(head.entropy() for head in heads(new)).float()]
     (expected,) = torch.autograd.grad(loss.mean() + objective(new, *plain), new)

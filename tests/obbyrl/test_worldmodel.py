@@ -56,8 +56,10 @@ def test_no_task_or_reward_reaches_exploration():
     first, second = (trained(source, iterations=2) for source in (YARD, other))
     entries = first.replay.entries
     assert Task("goal", parse_level(YARD)).label(entries.pose[:, :3], entries.touched).reached.any()
-    assert all(map(torch.equal, entries, second.replay.entries))
-    assert all(map(torch.equal, first.agent.state().values(), second.agent.state().values()))
+    assert all(map(torch.equal, entries, second.replay.entries, strict=True))
+    assert all(
+        map(torch.equal, first.agent.state().values(), second.agent.state().values(), strict=True)
+    )
 
     told = [trained(source, "dreamer", "goal").agent.actor.weights for source in (YARD, other)]
     assert not torch.equal(*told)

@@ -68,7 +68,7 @@ def _rotation(cursor: Cursor) -> Matrix:
 
 def _cframes(cursor: Cursor, count: int) -> list[CFrame]:
     rotations = [_rotation(cursor) for _ in range(count)]
-    return list(map(CFrame, _vectors(cursor, count), rotations))
+    return list(map(CFrame, _vectors(cursor, count), rotations, strict=True))
 
 
 def _colours(cursor: Cursor, count: int) -> list[Rgb]:

@@ -51,7 +51,7 @@ def course_distances(
         cost = length + _LEAP_COST * leap
         better = is_open & (cost < waiting)
         waiting[better], studs[better], leaps[better] = cost[better], length[better], leap[better]
-    return dict(zip(nodes, map(Distance, studs.tolist(), leaps.tolist()), strict=True))
+    return dict(zip(nodes, map(Distance, studs.tolist(), leaps.tolist(), strict=True), strict=True))
 
 
 class _Hops:

@@ -32,6 +32,6 @@ def json_attribute(instance: Instance, name: str) -> dict[str, Any]:
     """Empty if the attribute is absent, or no longer holds a JSON object."""
     try:
         value = json.loads(str(instance.attributes.get(name, "{}")))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return value if isinstance(value, dict) else {}

@@ -50,10 +50,10 @@ class Instance:
     """By the names that files use. Readers give all text as bytes."""
     tags: tuple[str, ...] = ()
     attributes: dict[str, Attribute] = field(default_factory=dict)
-    children: list["Instance"] = field(default_factory=list, repr=False)
-    parent: "Instance | None" = field(default=None, repr=False)
+    children: list[Instance] = field(default_factory=list, repr=False)
+    parent: Instance | None = field(default=None, repr=False)
 
-    def add(self, child: "Instance") -> "Instance":
+    def add(self, child: Instance) -> Instance:
         child.parent = self
         self.children.append(child)
         return child
@@ -69,13 +69,13 @@ class Instance:
         is_alike = isinstance(value, CFrame) == isinstance(default, CFrame)
         return value if is_alike and isinstance(value, type(default)) else default
 
-    def child(self, name: str) -> "Instance | None":
+    def child(self, name: str) -> Instance | None:
         return next((child for child in self.children if child.name == name), None)
 
-    def service(self, class_name: str) -> "Instance | None":
+    def service(self, class_name: str) -> Instance | None:
         return next((child for child in self.children if child.class_name == class_name), None)
 
-    def descendants(self) -> Iterator["Instance"]:
+    def descendants(self) -> Iterator[Instance]:
         """In the order of Studio's explorer."""
         waiting = self.children[::-1]
         while waiting:
@@ -83,7 +83,7 @@ class Instance:
             yield instance
             waiting += instance.children[::-1]
 
-    def ancestors(self) -> Iterator["Instance"]:
+    def ancestors(self) -> Iterator[Instance]:
         """From its parent up, without the file's root."""
         ancestor = self.parent
         while ancestor and ancestor.parent:

@@ -1,9 +1,9 @@
 """The binary encoding, of .rbxl and .rbxm files: a header, then compressed chunks."""
 
 from collections.abc import Container, Iterator
+from compression import zstd
 
 import lz4.block  # type: ignore[import-untyped]
-import zstandard
 
 from obbydsl.formats.roblox.columns import read_column, read_referents
 from obbydsl.formats.roblox.cursor import Cursor
@@ -19,6 +19,7 @@ from obbydsl.formats.roblox.instances import (
 )
 
 MAGIC = b"<roblox!"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_CHUNKS = 200_000
 _SIGNATURE = b"\x89\xff\r\n\x1a\n"
 _NO_PARENT = -1
@@ -63,11 +64,11 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, int, bytes, int | None]]:
 def _unpack(body: bytes, size: int, subject: str) -> bytes:
     """Never unpacks much more than `size`, whatever the compressed bytes claim."""
     try:
-        if body.startswith(zstandard.FRAME_HEADER):
-            data = zstandard.ZstdDecompressor().stream_reader(body).read(size + 1)
+        if body.startswith(ZSTD_MAGIC):
+            data = zstd.ZstdDecompressor().decompress(body, size + 1)
         else:
             data = lz4.block.decompress(body, uncompressed_size=size)
-    except (zstandard.ZstdError, lz4.block.LZ4BlockError):
+    except zstd.ZstdError, lz4.block.LZ4BlockError:
         raise Malformed(f"{subject} is damaged: it cannot be unpacked") from None
     if len(data) != size:
         raise Malformed(f"{subject} is damaged: it does not unpack to the size that it states")

@@ -118,7 +118,7 @@ class _Tree:
         self._fields[""] = "".join(self.pieces)
         try:
             return _READERS[tag](self._fields)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise Malformed(f"{subject} is not a valid {tag}") from None
 
 

@@ -47,7 +47,7 @@ def tree_of(expression: str) -> ast.expr | None:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(re.sub(r":(?=\w+\()", ".", bare).strip(), mode="eval").body
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             return None
 
 

@@ -97,7 +97,7 @@ def read_level_settings(root: Instance, parts: list[Part], report: Report) -> di
         Scene.model_validate({**stored, "parts": parts})
         names = {part.name for part in parts}
         expectations = list(map(Expectation.model_validate, claims))
-    except (ValidationError, TypeError):
+    except ValidationError, TypeError:
         if stored:
             report.say(
                 f"The workspace's `{SETTINGS}` is damaged, so the settings are the defaults."

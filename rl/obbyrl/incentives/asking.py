@@ -40,10 +40,10 @@ class Asking(Incentive):
         self._columns = columns[starts.ways].to(place)
         self._ends = torch.from_numpy(tree.ends).to(place)
 
-    def bind_inputs(self, rollout: "Rollout", step: int) -> list[Job]:
+    def bind_inputs(self, rollout: Rollout, step: int) -> list[Job]:
         return [self._follower.bind_codes(rollout.worlds, self._columns, rollout.codes[step])]
 
-    def pay(self, rollout: "Rollout") -> None:
+    def pay(self, rollout: Rollout) -> None:
         records = self._follower.records(rollout.worlds)
         asked = self._asked[records[..., START]]
         was_astray, astray = (self._astray(records[..., when], asked) for when in (BEFORE, AFTER))

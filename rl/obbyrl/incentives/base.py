@@ -19,18 +19,18 @@ class Incentive:
     Shards call their jobs and `pay` side by side, so those may change only the shard's own worlds.
     """
 
-    def bind_inputs(self, rollout: "Rollout", step: int) -> list[Job]:
+    def bind_inputs(self, rollout: Rollout, step: int) -> list[Job]:
         """Warp launches that add to the policy's inputs, before a shard takes this step."""
         return []
 
-    def bind(self, rollout: "Rollout", step: int) -> list[Job]:
+    def bind(self, rollout: Rollout, step: int) -> list[Job]:
         """Warp launches to run once a shard has taken this step."""
         return []
 
-    def pay(self, rollout: "Rollout") -> None:
+    def pay(self, rollout: Rollout) -> None:
         """Change the rewards of a whole rollout, before its advantages are worked out."""
 
-    def learn(self, rollouts: Sequence["Rollout"], iteration: int, progress: float) -> None:
+    def learn(self, rollouts: Sequence[Rollout], iteration: int, progress: float) -> None:
         """Take in what all shards have played. `progress` runs from 0 to 1 over the run."""
 
     def restart(self, worlds: NDArray[np.int64], starts: NDArray[np.int64]) -> None:

@@ -46,13 +46,13 @@ class Curiosity(Incentive):
             device=policy.weights.device,
         )
 
-    def pay(self, rollout: "Rollout") -> None:
+    def pay(self, rollout: Rollout) -> None:
         novelty = self.ensemble.disagreement(self._inputs(rollout))
         novelty = (novelty / novelty.mean().clamp(min=1e-12)).clamp(max=MOST_NOVELTY)
         rewards = rollout.by_level(rollout.rewards)[:, self._level]
         rewards += self._weight * novelty.view_as(rewards)
 
-    def learn(self, rollouts: Sequence["Rollout"], iteration: int, progress: float) -> None:
+    def learn(self, rollouts: Sequence[Rollout], iteration: int, progress: float) -> None:
         rollout = rollouts[iteration % len(rollouts)]
         # After an episode's last step comes the next one's start, which the action did not cause.
         goes_on = self._own(rollout, rollout.outcomes) == Outcome.RUNNING.value
@@ -73,12 +73,12 @@ class Curiosity(Incentive):
     def refresh(self) -> None:
         self.ensemble.refresh()
 
-    def _inputs(self, rollout: "Rollout") -> torch.Tensor:
+    def _inputs(self, rollout: Rollout) -> torch.Tensor:
         seen = self._own(rollout, rollout.observations[:-1, :, : self._senses])
         seen = seen.to(self.ensemble.dtype)
         return torch.cat(
             [seen, one_hot_actions(self._own(rollout, rollout.actions), seen.dtype)], 1
         )
 
-    def _own(self, rollout: "Rollout", tensor: torch.Tensor) -> torch.Tensor:
+    def _own(self, rollout: Rollout, tensor: torch.Tensor) -> torch.Tensor:
         return rollout.by_level(tensor)[:, self._level].flatten(0, 1)

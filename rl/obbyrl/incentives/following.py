@@ -68,7 +68,7 @@ class RouteFollower(Incentive):
         """(steps, worlds, 4), of the latest rollout."""
         return self._records[:, worlds].long()
 
-    def bind(self, rollout: "Rollout", step: int) -> list[Job]:
+    def bind(self, rollout: Rollout, step: int) -> list[Job]:
         return [self.bind_following(rollout.worlds, rollout.outcomes[step], step)]
 
     def bind_following(self, worlds: slice, outcomes: torch.Tensor, step: int = 0) -> Job:

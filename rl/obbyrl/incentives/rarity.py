@@ -61,12 +61,12 @@ class Rarity(Incentive):
         """The share of its pay that a failed episode loses."""
         self.refresh()
 
-    def pay(self, rollout: "Rollout") -> None:
+    def pay(self, rollout: Rollout) -> None:
         records = self._follower.records(rollout.worlds)
         after = self._potentials[records[..., AFTER]] * self._kept(rollout.outcomes)
         rollout.rewards += after - self._potentials[records[..., BEFORE]]
 
-    def learn(self, rollouts: Sequence["Rollout"], iteration: int, progress: float) -> None:
+    def learn(self, rollouts: Sequence[Rollout], iteration: int, progress: float) -> None:
         records = (
             self._follower.records(slice(rollouts[-1].worlds.stop)).flatten(0, 1).cpu().numpy()
         )

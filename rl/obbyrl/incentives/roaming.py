@@ -22,13 +22,13 @@ class Roaming(Incentive):
         self._weights = torch.tensor(weights_of_levels, device=follower.episodes.device)[:, None]
         self._visits = self._weights.new_zeros(CELLS)
 
-    def pay(self, rollout: "Rollout") -> None:
+    def pay(self, rollout: Rollout) -> None:
         cells = self._follower.records(rollout.worlds)[..., CELL]
         rarity = rollout.by_level(-self._visits[cells].log1p())
         rarity -= rarity.mean((0, 2), keepdim=True)
         rollout.by_level(rollout.rewards).addcmul_(rarity, self._weights)
 
-    def learn(self, rollouts: Sequence["Rollout"], iteration: int, progress: float) -> None:
+    def learn(self, rollouts: Sequence[Rollout], iteration: int, progress: float) -> None:
         cells = self._follower.records(slice(rollouts[-1].worlds.stop))[..., CELL]
         self._visits.copy_(cells.flatten().bincount(minlength=CELLS))
 

@@ -64,7 +64,7 @@ class Trail(Incentive):
         shape = (simulator.worlds, 3)
         self._progress = torch.zeros(shape, dtype=torch.int32, device=torch_device(device))
 
-    def bind(self, rollout: "Rollout", step: int) -> list[Job]:
+    def bind(self, rollout: Rollout, step: int) -> list[Job]:
         batch, worlds, rewards = self._simulator.batch, rollout.worlds, rollout.rewards[step]
         live = (batch.states.characters[worlds], batch.start_from[worlds], rollout.outcomes[step])
         arguments = (self._marks, *live, self._progress[worlds], rewards)

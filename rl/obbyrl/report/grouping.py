@@ -151,5 +151,5 @@ def _order(group: Group) -> tuple[Any, ...]:
 def _sortable(value: Any) -> tuple[float, str]:
     try:
         return float(value), ""
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return 0.0, str(value)

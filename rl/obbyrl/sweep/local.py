@@ -94,7 +94,7 @@ class LocalWorker:
                 process.stdout.read()
             process.wait()
 
-    def _send(self, folder: Path) -> "subprocess.Popen[str]":
+    def _send(self, folder: Path) -> subprocess.Popen[str]:
         with self._lock:
             if self._stopped:
                 raise WorkerLost("the sweep was stopped")

@@ -19,7 +19,7 @@ class AgentActor:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
 
-    def begin(self, simulator: Simulator, seed: int) -> "Act":
+    def begin(self, simulator: Simulator, seed: int) -> Act:
         return _Episodes(self.agent, simulator).act
 
 

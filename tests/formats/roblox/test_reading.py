@@ -3,10 +3,10 @@
 import random
 import struct
 import tracemalloc
+from compression import zstd
 
 import lz4.block
 import pytest
-import zstandard
 
 from obbydsl import ObbyError
 from obbydsl.formats.importing import import_level
@@ -45,7 +45,7 @@ def item(properties="", children=""):
 
 @pytest.mark.parametrize(
     "pack",
-    [lambda data: b"", lambda data: lz4.block.compress(data, store_size=False), zstandard.compress],
+    [lambda data: b"", lambda data: lz4.block.compress(data, store_size=False), zstd.compress],
     ids=["plain", "lz4", "zstd"],
 )
 def test_binary_values_match_hand_arithmetic(tmp_path, pack):
@@ -98,7 +98,7 @@ def test_control_codes_that_studio_writes_are_dropped(tmp_path):
 
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 BAD_SIZE = '<Vector3 name="size"><X>1</X><Y>one</Y><Z>1</Z></Vector3>'
-ZEROS = zstandard.compress(bytes(100_000_000))
+ZEROS = zstd.compress(bytes(100_000_000))
 REFUSED = {
     "it is empty": b"",
     "not a Roblox place or model": b"\x89PNG\r\n\x1a\n",
