@@ -49,6 +49,15 @@ def check_writable(path: Path) -> None:
         raise ObbyError(f"cannot write {path}: {fault}")
 
 
+def is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, it raises where it cannot tell, as in a folder that it may not open."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError, ValueError:
+        return False
+    return True
+
+
 def checked_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
     """A slip of the hand must not replace a level with a picture, say."""
     if Path(path).suffix.lower() not in suffixes:
@@ -59,9 +68,9 @@ def checked_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
 def _obstacle_to(target: Path) -> str | None:
     if target.is_dir():
         return "it is a folder"
-    if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
+    if is_there(target) and not os.access(target, os.W_OK):  # A rename would not ask.
         return "it is read-only"
-    folder = next(parent for parent in target.parents if parent.exists())
+    folder = next(parent for parent in target.parents if is_there(parent))
     if not folder.is_dir():
         return f"{folder} is not a folder"
     return None if os.access(folder, os.W_OK) else f"{folder} is read-only"

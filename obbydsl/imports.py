@@ -8,6 +8,7 @@ from pathlib import Path
 from obbydsl.diagnostics import Diagnostic, Fault, LevelError, SourceFile, did_you_mean
 from obbydsl.elaborate.program import Program
 from obbydsl.errors import ObbyError
+from obbydsl.files import is_there
 from obbydsl.lookup import STANDARD_LIBRARY, read_source
 from obbydsl.syntax import tree
 from obbydsl.syntax.limits import MAX_FILES
@@ -108,7 +109,7 @@ def locate(entry: tree.Import) -> tuple[Path, Path]:
     path = Path(entry.span.file.name).parent / written.replace("\\", "/")
     try:
         real = path.resolve()
-        is_special = real.exists() and not real.is_file()
+        is_special = is_there(real) and not real.is_file()
     except (OSError, RuntimeError, ValueError) as error:
         raise Fault("this is not a path that can be read", entry.path.span) from error
     if is_special or {path.suffix.lower(), real.suffix.lower()} != {".obby"}:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from obbydsl.diagnostics import Diagnostic, LevelError, SourceFile, Span, did_you_mean
 from obbydsl.errors import ObbyError, UsageError, cannot
+from obbydsl.files import is_there
 from obbydsl.syntax.limits import MAX_FILE_BYTES
 from obbydsl.syntax.parser import parse
 
@@ -83,7 +84,7 @@ def read_source(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> SourceFile:
 
 def exists(path: Path) -> bool:
     try:
-        return path.exists()
+        return is_there(path)
     except OSError as error:
         raise ObbyError(cannot("read", path, error)) from error
 

@@ -72,7 +72,7 @@ class Route:
     def parts(self) -> list[str]:
         """The parts that it stands on or climbs, in order, and then its goal."""
         held = support_of(self.states.characters)
-        held = np.append(held[held >= 0], self.goal)
+        held = np.concatenate([held[held >= 0], [self.goal]])
         return [self.scene.parts[part].name for part in held[np.diff(held, prepend=-1) != 0]]
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from obbydsl.errors import ObbyError, UsageError, cannot
-from obbydsl.files import replacing
+from obbydsl.files import is_there, replacing
 from obbydsl.scene.base import Frozen
 
 LATEST = "latest.safetensors"
@@ -54,7 +54,7 @@ class Checkpoints:
 
     def newest(self) -> Path | None:
         latest = self.folder / LATEST
-        return latest if latest.exists() else next(reversed(self.milestones()), None)
+        return latest if is_there(latest) else next(reversed(self.milestones()), None)
 
     def find(self, number: int | None) -> Path:
         """The newest, or the milestone of this number, from 1."""

@@ -26,7 +26,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from obbydsl.errors import ObbyError, UsageError, cannot
-from obbydsl.files import write_text
+from obbydsl.files import is_there, write_text
 from obbydsl.load import open_level
 from obbydsl.scene import Scene
 from obbydsl.syntax.collection import collector_paused
@@ -162,7 +162,7 @@ def locked_folder(folder: Path) -> Iterator[None]:
 def is_vacant(folder: Path) -> bool:
     """Whether it is new, empty, or holds only the start of a run that was never created."""
     with _writing(folder):
-        names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+        names = {path.name for path in folder.iterdir()} if is_there(folder) else set()
     if UNDER_WAY in names:
         names = {name for name in names if not name.startswith(".partial-")} - FOLDERS
     return names <= {LOCK}
@@ -181,7 +181,7 @@ def as_argument(folder: Path) -> str:
 
 def check_vacant(folder: Path) -> None:
     with _writing(folder):
-        holds_a_run = (folder / MANIFEST).exists()
+        holds_a_run = is_there(folder / MANIFEST)
     if holds_a_run:
         raise UsageError(
             f"{folder} already holds a run: choose another folder, "

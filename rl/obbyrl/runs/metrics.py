@@ -10,7 +10,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from obbydsl.errors import ObbyError, cannot
-from obbydsl.files import write_text
+from obbydsl.files import is_there, write_text
 
 TABLE = "metrics.csv"
 EVENTS = "events.out.tfevents.0"
@@ -23,7 +23,7 @@ def read_metrics(folder: Path) -> list[Row]:
     """The rows of a policy's table, less a last line that a killed process left unfinished."""
     path = folder / TABLE
     try:
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+        text = path.read_text(encoding="utf-8-sig") if is_there(path) else ""
         rows = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
         return [{name: _parse(name, cell) for name, cell in row.items()} for row in rows]
     except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import ObbyError, cannot
+from obbydsl.files import is_there
 from obbydsl.scene import ObjectiveChoice, Scene
 from obbyrl.objectives.registry import BUILT_IN, with_all_parameters
 from obbyrl.runs import Run
@@ -79,7 +80,7 @@ def is_finished(policy: PolicyRecord, status: Status | None) -> bool:
 def run_folders(folder: Path) -> list[Path]:
     """The folder itself if it is a run, or else the runs in all the open folders under it."""
     try:
-        if (folder / MANIFEST).exists():
+        if is_there(folder / MANIFEST):
             return [folder]
         inside = [path for path in sorted(folder.iterdir()) if path.is_dir()]
     except OSError as error:
