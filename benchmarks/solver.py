@@ -104,7 +104,7 @@ def process(options: argparse.Namespace) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (queries, borderline, course, process)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=[[], *parts])
+    parser.add_argument("parts", nargs="*", choices=parts)
     parser.add_argument("--data", default=os.environ.get("OBBY_DATA"))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--steps", type=int, default=100_000_000, help="for each ruled-out level")

@@ -119,7 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("interfaces", nargs="*", choices=[[], *INTERFACES])
+    parser.add_argument("interfaces", nargs="*", choices=INTERFACES)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--parts", nargs="+", type=int, default=PARTS)
     parser.add_argument("--worlds", nargs="+", type=int, default=WORLDS)
