@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
+import torch
 import warp as wp
 
 from obbydsl.sim.kernels.build import specialised_kernel
 from obbydsl.sim.kernels.vectors import greater
 from obbyrl.kernels.heads import OUTPUTS, Row
 
-TILE_ROWS = 8
+TILE_ROWS = 8 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 6
+"""Eight rows would fill all of AVX2's registers, and spill. Results do not depend on this."""
+
 TILE_COLUMNS = OUTPUTS
 STRETCH = 64
 """So many rows of a layer's inputs and outputs fit in the nearest cache."""
@@ -42,7 +45,7 @@ def where_positive(tested: Row, values: Row) -> Row:
 def product(
     left: wp.array2d[float], first: int, right: wp.array2d[Row], block: int, start: int, end: int
 ) -> Tile:
-    """left[first : first + 8, start:end] @ right[start:end, block]"""
+    """left[first : first + TILE_ROWS, start:end] @ right[start:end, block]"""
     sums = Tile()
     index = start
     while index < end:
@@ -57,7 +60,7 @@ def product(
 
 @wp.func(inline=True)
 def tile_start(wanted: int, rows: int) -> int:
-    """There must be 8 rows or more. The last tile may overlap the one before it."""
+    """There must be a tile's rows or more. The last tile may overlap the one before it."""
     return wp.min(wanted, rows - TILE_ROWS) & ROW_BITS
 
 
