@@ -28,7 +28,7 @@ def test_the_kernels_compute_what_torch_does_with_the_latest_weights(rows, sense
 
 @pytest.mark.parametrize(
     ("worlds", "width", "kind"),
-    [(8, 64, KernelActing), (7, 64, TorchActing), (8, 256, TorchActing), (8, 20, TorchActing)],
+    [(8, 64, KernelActing), (5, 64, TorchActing), (8, 256, TorchActing), (8, 20, TorchActing)],
 )
 def test_large_networks_and_tiny_batches_are_left_to_torch(worlds, width, kind):
     assert type(acting_for(Policy(48, width, 2), worlds, resolve_device("cpu"))) is kind
