@@ -57,7 +57,7 @@ def find_levels(targets: Iterable[str | Path], *, libraries: bool = False) -> li
     found: dict[Path, Path] = {}
     for target in [targets] if isinstance(targets, str | Path) else targets:
         paths = _files_in(Path(target), libraries) or bundled_suites().get(str(target))
-        if not paths and exists(Path(target)) and Path(target).is_dir():
+        if not paths and is_folder(Path(target)):
             raise UsageError(f"the folder {target} holds no .obby levels")
         for path in paths or [find_level(target)]:
             found.setdefault(path.resolve(), path)
@@ -89,8 +89,12 @@ def exists(path: Path) -> bool:
         raise ObbyError(cannot("read", path, error)) from error
 
 
+def is_folder(path: Path) -> bool:
+    return exists(path) and path.is_dir()
+
+
 def _files_in(folder: Path, libraries: bool) -> list[Path]:
-    if not (exists(folder) and folder.is_dir()):
+    if not is_folder(folder):
         return []
     paths = [
         path

@@ -72,10 +72,10 @@ def replay(
 def _recording(
     source: Path, level: str | None, episodes: int | None, variant: int | None, route: str | None
 ) -> Recording:
-    from obbydsl.lookup import bundled_suites, exists
+    from obbydsl.lookup import bundled_suites, exists, is_folder
     from obbydsl.recording import Recording
 
-    if exists(source) and source.is_dir():
+    if is_folder(source):
         return run_recording(source, level, episodes or EPISODES, variant, route)
     bundled = {file.stem for suite in bundled_suites().values() for file in suite}
     if source.suffix.lower() == ".obby" or (str(source) in bundled and not exists(source)):

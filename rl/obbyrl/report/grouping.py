@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from obbydsl.errors import ObbyError, UsageError
-from obbydsl.lookup import exists
+from obbydsl.lookup import is_folder
 from obbydsl.scene import ObjectiveChoice, Training
 from obbyrl.objectives.registry import BUILT_IN
 from obbyrl.report.seeds import Source
@@ -48,7 +48,7 @@ class Group:
 def find_runs(folders: Sequence[Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for folder in folders:
-        if not (inside := run_folders(folder) if exists(folder) and folder.is_dir() else []):
+        if not (inside := run_folders(folder) if is_folder(folder) else []):
             raise UsageError(f"{folder} is not a run, nor a folder that holds runs")
         for run in inside:
             found.setdefault(run.resolve(), run)
