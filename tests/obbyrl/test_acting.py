@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from obbydsl.sim.device import resolve_device
+from obbyrl.kernels.dense import TILE_ROWS
 from obbyrl.policy import Policy
 from obbyrl.ppo.acting import KernelActing, TorchActing, acting_for
 
@@ -28,7 +29,12 @@ def test_the_kernels_compute_what_torch_does_with_the_latest_weights(rows, sense
 
 @pytest.mark.parametrize(
     ("worlds", "width", "kind"),
-    [(8, 64, KernelActing), (5, 64, TorchActing), (8, 256, TorchActing), (8, 20, TorchActing)],
+    [
+        (TILE_ROWS, 64, KernelActing),
+        (TILE_ROWS - 1, 64, TorchActing),
+        (8, 256, TorchActing),
+        (8, 20, TorchActing),
+    ],
 )
 def test_large_networks_and_tiny_batches_are_left_to_torch(worlds, width, kind):
     assert type(acting_for(Policy(48, width, 2), worlds, resolve_device("cpu"))) is kind

@@ -219,7 +219,8 @@ def test_the_depth_image_form_learns_a_starter_level(tmp_path):
     options = {"method": "dreamer", "depth": True, "device": "cpu", **SMALL_SEER}
 
     def success(run, checkpoint):
-        return obbyrl.evaluate(run, episodes=200, checkpoint=checkpoint)[0].success_rate
+        (result,) = obbyrl.evaluate(run, episodes=200, checkpoint=checkpoint, device="cpu")
+        return result.success_rate
 
     runs = (obbyrl.explore(scene, tmp_path / str(n), seed=n, **options) for n in (1, 2, 3))
     run = next(run for run in runs if success(run, 10) > 0.8)
