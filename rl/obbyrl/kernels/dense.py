@@ -10,7 +10,7 @@ from obbydsl.sim.kernels.vectors import greater
 from obbyrl.kernels.heads import OUTPUTS, Row
 
 TILE_ROWS = 8 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 6
-"""Eight rows would fill all of AVX2's registers, and spill. Results do not depend on this."""
+"""Eight rows would fill all of AVX2's registers, and spill. The sums are the same either way."""
 
 TILE_COLUMNS = OUTPUTS
 STRETCH = 64
